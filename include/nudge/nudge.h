@@ -1,0 +1,7 @@
+/* nudge: interrupts for ordinary programs. This header includes the other C headers. */
+#ifndef NUDGE_NUDGE_H
+#define NUDGE_NUDGE_H
+
+#include <nudge/interrupt.h>
+
+#endif

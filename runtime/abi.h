@@ -1,0 +1,53 @@
+/*
+ * What probed code and the runtime expect of each other. Read by C, C++ and assembly.
+ *
+ * A probe subtracts its charge from the thread's budget and, if the result is negative, calls a
+ * stub. The call goes through the module's own GOT, which is bound at load, and never through the
+ * PLT. A stub returns with a budget that is not negative. It keeps every register but the flags
+ * and, on aarch64, x16, x17 and x30. It needs no stack alignment, and respects no red zone.
+ *
+ * Every symbol carries the version, so that objects of two versions fail to link.
+ */
+#ifndef NUDGE_ABI_H
+#define NUDGE_ABI_H
+
+#define NUDGE_ABI(name) __nudge_v1_##name
+#define NUDGE_ABI_PREFIX "__nudge_v1_"
+
+/*
+ * Stubs, by the registers that may be live in the function that calls them.
+ *   x86-64:  probe_sse, probe_avx, probe_avx512, probe_x87 (with SSE), probe_all
+ *   aarch64: probe_neon, probe_all (with SVE, where the processor has it)
+ *
+ * Stand-ins, which take the arguments of the libc function of the same name.
+ *   memcpy, memmove, memset: for lengths above NUDGE_SHORT_BYTES; they charge, split and probe
+ *   signal, sysv_signal, sigset, sigaction, fopencookie: they hold interrupts off in the callbacks
+ *   flockfile, ftrylockfile, funlockfile: they hold interrupts off while the stream is locked
+ *
+ * void landed(uint32_t held): setjmp has returned with `held` not as it was at the call.
+ * void *resolver_enter(void), void resolver_leave(void *): lend an ifunc resolver a thread
+ *   pointer. Only the static runtime defines them.
+ */
+#define NUDGE_SHORT_BYTES 256
+
+/* The largest budget that a thread with timed handlers gets. A call that may sleep costs more. */
+#define NUDGE_MAX_GRANT (1 << 18)
+
+#ifndef __ASSEMBLER__
+#include <stdint.h>
+
+/*
+ * The thread-local NUDGE_ABI(thread), whose zero state is valid. Every object that is not
+ * position-independent defines it weakly, so that an executable reaches it at a fixed offset.
+ * Libraries, the runtime included, bind to that definition, or else to the runtime's own.
+ */
+struct nudge_abi_thread {
+  int64_t budget;
+  /* No handler starts while this is not zero. Probed code counts in the low 16 bits. */
+  uint32_t held;
+  /* 1 once the thread has had a handler, else 0. */
+  uint32_t armed;
+};
+#endif
+
+#endif
