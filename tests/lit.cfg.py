@@ -1,0 +1,70 @@
+"""Configuration of the tests. Run them from the build tree: lit build/tests[/FOLDER[/FILE]].
+
+RUN lines are bash, with nudge's commands and LLVM's tools on PATH.
+
+Substitutions, beside lit's own:
+  %plugin             the pass plugin
+  %clang, %clangxx    clang without nudge
+  %cross-cc, %cross-c++, %cross-run
+                      compile for, and run on, the processor that is not native
+  %cross-triple       that processor's target
+  %build, %root       the build tree, laid out like an installation, and the repository
+  %python             the Python that runs lit
+
+Features, for REQUIRES: x86_64 or aarch64 (the native processor), cross, cross-x86_64 or
+cross-aarch64. The slow tests in outside/ run only with --param outside=1.
+"""
+
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import lit.formats
+
+# lit defines these two before it runs this file.
+config = globals()["config"]
+lit_config = globals()["lit_config"]
+
+source = Path(config.nudge_source)
+build = Path(config.nudge_build)
+llvm = Path(config.llvm_bin)
+outside = "outside" in lit_config.params
+
+config.name = "nudge"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".c", ".cpp", ".ll", ".test"]
+config.excludes = ["Inputs"] if outside else ["Inputs", "outside"]
+config.test_source_root = str(source / "tests")
+config.test_exec_root = str(build / "tests")
+lit_config.maxIndividualTestTime = lit_config.maxIndividualTestTime or (1800 if outside else 180)
+
+config.environment["PATH"] = os.pathsep.join([str(build / "bin"), str(llvm), os.environ["PATH"]])
+if outside:
+    # These tests fetch their sources with apt.
+    config.environment.update(
+        {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
+    )
+
+triple = f"{config.cross_arch}-linux-gnu"
+qemu = f"qemu-{config.cross_arch}"
+config.available_features.add(config.native_arch)
+if (build / "lib/nudge" / triple / "libnudge.a").exists() and shutil.which(qemu):
+    config.available_features.update(["cross", f"cross-{config.cross_arch}"])
+
+config.substitutions += [
+    (name, shlex.join(map(str, words)))
+    for name, words in {
+        "%plugin": [build / "lib/nudge/plugin.so"],
+        "%clangxx": [llvm / "clang++"],
+        "%clang": [llvm / "clang"],
+        "%cross-cc": ["nudge-cc", f"--target={triple}"],
+        r"%cross-c\+\+": ["nudge-c++", f"--target={triple}"],
+        "%cross-run": [qemu, "-L", f"/usr/{triple}"],
+        "%cross-triple": [triple],
+        "%build": [build],
+        "%root": [source],
+        "%python": [sys.executable],
+    }.items()
+]

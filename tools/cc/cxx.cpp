@@ -1,0 +1,5 @@
+#include "cc/driver.h"
+
+int main(int argc, char **argv) {
+  return nudge::runCompiler(nudge::Language::Cxx, argc, argv);
+}

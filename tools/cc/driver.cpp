@@ -1,0 +1,113 @@
+// nudge-cc and nudge-c++: clang, with the plugin, the headers and the runtime added.
+//
+// The user's arguments reach clang as they are. The linker is left alone too, unless there is
+// bitcode to link: then probes are placed at the link, and only lld can load the plugin. Using lld
+// always would be simpler, but it rejects some links that the system's linker accepts.
+#include "cc/driver.h"
+
+#include "cc/bitcode.h"
+#include "cc/request.h"
+#include "common/layout.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <stdexcept>
+
+namespace fs = std::filesystem;
+
+namespace nudge {
+namespace {
+
+void append(Arguments &command, const Arguments &more) {
+  command.insert(command.end(), more.begin(), more.end());
+}
+
+/// Unlike -Wl, -Xlinker keeps the commas of a path.
+void appendForLinker(Arguments &command, const Arguments &more) {
+  for (const std::string &argument : more)
+    append(command, {"-Xlinker", argument});
+}
+
+void addCompileFlags(Arguments &command, const Request &request) {
+  // Moving /usr/include forward would break the C++ library's #include_next.
+  const fs::path include = prefix() / "include";
+  append(command, {"-fpass-plugin=" + pluginPath().string(),
+                   include == "/usr/include" ? "-idirafter" : "-isystem", include});
+  // Other code reaches the budget in a way that only an executable can.
+  if (request.links && request.shared)
+    command.emplace_back("-fPIC");
+}
+
+void addLinkTimeProbes(Arguments &command, const Request &request, const char *self) {
+  const fs::path lld = llvmTool("ld.lld");
+  if (!fs::exists(lld))
+    throw std::runtime_error("link-time optimization needs " + lld.string() + ": install lld");
+  if (!request.linker.empty() && request.linker.find("lld") == std::string::npos)
+    std::fprintf(stderr,
+                 "%s: warning: linking with lld, since '%s' cannot place probes in bitcode\n", self,
+                 request.linker.c_str());
+  append(command, {"-fuse-ld=lld", "--ld-path=" + lld.string()});
+  appendForLinker(command, {"--load-pass-plugin=" + pluginPath().string()});
+}
+
+void addRuntime(Arguments &command, const Request &request) {
+  const std::string arch = request.arch.empty() ? std::string(nativeArch()) : request.arch;
+  const std::string dir = runtimeDir(arch);
+  if (!fs::exists(dir))
+    throw std::runtime_error("there is no runtime for " + arch + " in " + dir +
+                             "; 'nudge doctor' lists the targets");
+  command.push_back("-L" + dir);
+  append(command, {"-Wl,--push-state,--as-needed", "-lnudge", "-Wl,--pop-state"});
+  // A static PIE that has a run path fails to start.
+  if (request.isStatic)
+    return;
+  if (dir.find(':') != std::string::npos)
+    throw std::runtime_error("a run path cannot hold the ':' in " + dir +
+                             "; move nudge, or link with -static");
+  appendForLinker(command, {"-rpath", dir});
+}
+
+/// What follows "--" would be taken for files, so name the files in a way that needs no "--".
+void dropSeparator(Arguments &arguments) {
+  auto argument = std::ranges::find(arguments, "--");
+  if (argument == arguments.end())
+    return;
+  for (argument = arguments.erase(argument); argument != arguments.end(); ++argument)
+    if (argument->starts_with('-') && *argument != "-")
+      argument->insert(0, "./");
+}
+
+Arguments buildCommand(Language language, Arguments arguments, const char *self) {
+  dropSeparator(arguments);
+  const Request request = readRequest(arguments);
+
+  Arguments command{findClang()};
+  if (language == Language::Cxx)
+    command.emplace_back("--driver-mode=g++");
+  append(command, arguments);
+  if (request.incomplete)
+    return command;
+
+  command.emplace_back("--start-no-unused-arguments");
+  addCompileFlags(command, request);
+  if (request.links && (request.lto || linksBitcode(request)))
+    addLinkTimeProbes(command, request, self);
+  if (request.links && !request.relocatable)
+    addRuntime(command, request);
+  command.emplace_back("--end-no-unused-arguments");
+  return command;
+}
+
+} // namespace
+
+int runCompiler(Language language, int argc, char **argv) {
+  const char *self = language == Language::Cxx ? "nudge-c++" : "nudge-cc";
+  try {
+    execute(buildCommand(language, Arguments(argv + 1, argv + argc), self));
+  } catch (const std::exception &error) {
+    std::fprintf(stderr, "%s: error: %s\n", self, error.what());
+    return 1;
+  }
+}
+
+} // namespace nudge

@@ -1,0 +1,67 @@
+// The nudge command. `nudge NAME ARGS` becomes the program lib/nudge/nudge-NAME, so that each
+// subcommand loads only the libraries that it needs.
+#include "common/layout.h"
+#include "common/process.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+
+namespace {
+
+struct Subcommand {
+  const char *name;
+  const char *summary;
+};
+
+constexpr std::array subcommands{
+    Subcommand{"doctor", "say what this machine supports, and how to fix what is missing"},
+    Subcommand{"profile", "show how late a program's interrupts are, and which lines delay them"},
+};
+
+constexpr int usageStatus = 2;
+
+void printUsage(std::FILE *out) {
+  std::fputs("usage: nudge COMMAND [ARGS]\n"
+             "       nudge --help | --version\n\nCommands:\n",
+             out);
+  for (const Subcommand &subcommand : subcommands)
+    std::fprintf(out, "  %-9s %s\n", subcommand.name, subcommand.summary);
+  std::fputs("\n'nudge COMMAND --help' describes a command.\n"
+             "Compile with nudge-cc and nudge-c++, in place of cc and c++.\n",
+             out);
+}
+
+int dispatch(nudge::Arguments arguments) {
+  if (arguments.empty()) {
+    printUsage(stderr);
+    return usageStatus;
+  }
+  const std::string name = arguments.front();
+  if (name == "--help" || name == "-h" || name == "help") {
+    printUsage(stdout);
+    return 0;
+  }
+  if (name == "--version") {
+    std::puts("nudge " NUDGE_VERSION);
+    return 0;
+  }
+  if (std::ranges::count(subcommands, name, &Subcommand::name) == 0) {
+    std::fprintf(stderr, "nudge: error: unknown command '%s'; 'nudge --help' lists the commands\n",
+                 name.c_str());
+    return usageStatus;
+  }
+  arguments.front() = nudge::privateDir() / ("nudge-" + name);
+  nudge::execute(arguments);
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  try {
+    return dispatch(nudge::Arguments(argv + 1, argv + argc));
+  } catch (const std::exception &error) {
+    std::fprintf(stderr, "nudge: error: %s\n", error.what());
+    return 1;
+  }
+}
