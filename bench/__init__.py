@@ -1,0 +1,1 @@
+"""The benchmark harness. README.md gives the method."""

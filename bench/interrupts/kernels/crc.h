@@ -1,0 +1,9 @@
+#ifndef BENCH_CRC_H
+#define BENCH_CRC_H
+
+#include <stdint.h>
+
+void crc_init(void);
+uint32_t crc_update(uint32_t crc, unsigned char byte);
+
+#endif

@@ -1,0 +1,24 @@
+"""Tables for the terminal, and results for programs."""
+
+import json
+import platform
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from bench.process import output
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Aligns the first column to the left, and the others to the right."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    lines = []
+    for first, *others in (header, ["-" * width for width in widths], *rows):
+        cells = [first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]
+        lines.append("  ".join(cells).rstrip())
+    return "\n".join(lines)
+
+
+def write_json(path: Path, results: Mapping[str, object]) -> None:
+    """Writes the results, with a description of the machine that gave them."""
+    machine = {"system": platform.platform(), **json.loads(output("lscpu", "--json"))}
+    path.write_text(json.dumps({"machine": machine, **results}, indent=1) + "\n")

@@ -1,0 +1,52 @@
+"""Targets, and the verdict that ends each suite."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from bench.report import table
+
+PERCENT = "{:.1%}"
+TIMES = "{:.2f}x"
+
+
+@dataclass(frozen=True)
+class Target:
+    """A measure with an upper limit. Its value is None if the run left it out."""
+
+    name: str
+    limit: float
+    value: float | None
+    form: str = PERCENT
+    note: str = ""
+
+    @property
+    def verdict(self) -> str:
+        if self.value is None:
+            return "not measured"
+        return "met" if self.value <= self.limit else "MISSED"
+
+
+def worst_of(name: str, limit: float, values: Mapping[str, float], form: str = PERCENT) -> Target:
+    """A target that each of the named values must meet."""
+    if not values:
+        return Target(name, limit, None, form)
+    worst = max(values, key=lambda key: values[key])
+    return Target(name, limit, values[worst], form, worst)
+
+
+def any_missed(targets: Sequence[Target]) -> bool:
+    return any(target.verdict == "MISSED" for target in targets)
+
+
+def verdict_table(targets: Sequence[Target]) -> str:
+    rows = [
+        [
+            target.name,
+            target.form.format(target.limit),
+            "-" if target.value is None else target.form.format(target.value),
+            target.verdict,
+            target.note,
+        ]
+        for target in targets
+    ]
+    return table(["Target", "at most", "measured", "verdict", ""], rows)
