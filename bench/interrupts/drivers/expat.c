@@ -4,7 +4,7 @@
 #include <expat.h>
 #include <stdio.h>
 
-enum { BOOKS = 16000, PIECE_BYTES = 16384 };
+enum { BOOKS = 24000, PIECE_BYTES = 16384 };
 
 static char *document;
 static size_t size;

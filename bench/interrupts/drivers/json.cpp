@@ -42,8 +42,8 @@ void workload_run() {
   for (const json &user : document)
     for (const json &tag : user.at("tags"))
       tagCounts[tag.get<std::string>()]++;
-  std::stable_sort(document.begin(), document.end(),
-                   [](const json &a, const json &b) { return a.at("score") < b.at("score"); });
+  std::sort(document.begin(), document.end(),
+            [](const json &a, const json &b) { return a.at("score") < b.at("score"); });
   document.push_back(tagCounts);
   output = document.dump();
 }

@@ -3,11 +3,13 @@
 
 #include <pcre2.h>
 
-enum { TEXT_BYTES = 250000 };
+enum { TEXT_BYTES = 330000 };
 
 static const char *const patterns[] = {
-    "\\b(?:\\d{1,3}\\.){3}\\d{1,3}\\b", "\"(GET|POST) (/[^ ]*) HTTP/1\\.[01]\" 404",
-    "(?i)\\b(\\w+)\\s+\\1\\b",          "[a-z]+(?:ten|son|rat)\\b",
+    "\\b(?:\\d{1,3}\\.){3}\\d{1,3}\\b",
+    "\"(GET|POST) (/[^ ]*) HTTP/1\\.[01]\" 404",
+    "(?i)\\b(\\w+)\\s+\\1\\b",
+    "[a-z]+(?:ten|son|rat)\\b",
     "(?m)^[A-Z].{20,60}?,",
 };
 static PCRE2_SPTR text;
