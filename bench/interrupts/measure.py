@@ -44,7 +44,7 @@ class Runner:
     """A process that has made its input, and runs the workload whenever it is told to."""
 
     def __init__(self, stack: ExitStack, executable: Path, period_ns: int, core: int) -> None:
-        self._name = f"{executable} {period_ns}"
+        self.name = f"{executable} {period_ns}"
         self._process = stack.enter_context(
             subprocess.Popen(
                 ["taskset", "-c", str(core), executable, str(period_ns)],
@@ -61,10 +61,10 @@ class Runner:
         assert self._process.stdout
         if not select.select([self._process.stdout], [], [], seconds)[0]:
             self._process.kill()
-            raise TimeoutError(f"{self._name} did not answer within {seconds:.3g} s")
+            raise TimeoutError(f"{self.name} did not answer within {seconds:.3g} s")
         line: bytes = self._process.stdout.readline()
         if not line:
-            raise BenchError(f"{self._name} ended with status {self._process.wait()}")
+            raise BenchError(f"{self.name} ended with status {self._process.wait()}")
         return line
 
     def run(self, command: str, seconds: float) -> Run:
@@ -92,7 +92,7 @@ def _measure_layout(
             return
         if result.checksum != reference.checksum:
             raise BenchError(
-                f"wrong result: {variant.name} gave checksum {result.checksum},"
+                f"{runners[variant].name} gave checksum {result.checksum},"
                 f" and plain gave {reference.checksum}"
             )
         into.append(result)

@@ -4,6 +4,7 @@
 
 #include <helpers/memenv/memenv.h>
 #include <leveldb/db.h>
+#include <leveldb/env.h>
 #include <leveldb/filter_policy.h>
 
 #include <memory>
