@@ -52,6 +52,7 @@ def footprint_table(results: Results) -> str:
     if not columns:
         return ""
     rows = [[name, *(f"{it[name]:.2f}x" for it in columns.values())] for name in results]
-    for name, reduce in (("geomean", statistics.geometric_mean), ("worst", max)):
-        rows.append([name, *(f"{reduce(it.values()):.2f}x" for it in columns.values())])
+    ratios = [it.values() for it in columns.values()]
+    rows.append(["geomean", *(f"{statistics.geometric_mean(it):.2f}x" for it in ratios)])
+    rows.append(["worst", *(f"{max(it):.2f}x" for it in ratios)])
     return "Code size and compile time against plain.\n\n" + table(["Program", *columns], rows)

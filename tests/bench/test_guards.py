@@ -35,7 +35,7 @@ def test_each_layout_gets_its_repeats_and_one_recording(tmp_path):
 
 
 def test_a_wrong_checksum_is_an_error(tmp_path):
-    with pytest.raises(BenchError, match="5us.* checksum wrong"):
+    with pytest.raises(BenchError, match=r"5us.* checksum wrong"):
         measure_against_plain(tmp_path, "5us", answer("wrong"))
 
 
@@ -56,17 +56,17 @@ def test_a_package_name_cannot_leave_the_cache(tmp_path):
 
 
 def test_builds_follow_their_tools_in_a_folder_with_an_odd_name(tmp_path):
-    folder = tmp_path / "it's a $HOME: é"
+    folder = tmp_path / "my $HOME: é"
     folder.mkdir()
     (folder / "main.c").write_text("int puts(const char *); int main(void) { puts(TEXT); }")
     (folder / "plugin").touch()
     build = Build(folder)
-    command = ["clang-22", '-DTEXT="$PATH; *"']
+    command = ["clang-22", '-DTEXT="it\'s $PATH; *"']
     build.compile(command, folder / "main.c", Path("plain.o"))
     build.compile(command, folder / "main.c", Path("probed.o"), [folder / "plugin"])
     build.link(["clang-22"], [Path("plain.o")], Path("main"), [])
     build.run()
-    assert output(folder / "main") == "$PATH; *\n"
+    assert output(folder / "main") == "it's $PATH; *\n"
     assert build.compile_seconds(Path("plain.o")) > 0
 
     for name in ("plain.o.cpu", "probed.o.cpu"):

@@ -4,7 +4,7 @@
 #include <sqlite3.h>
 #include <string.h>
 
-enum { CUSTOMERS = 1000, ORDERS = 9000 };
+enum { CUSTOMERS = 1000, ORDERS = 12000 };
 
 static struct {
   const char *item;
