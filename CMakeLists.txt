@@ -34,3 +34,4 @@ find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 
 add_subdirectory(tools)
 add_subdirectory(tests)
+include(cmake/Package.cmake)

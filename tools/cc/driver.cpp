@@ -78,6 +78,7 @@ void dropSeparator(Arguments &arguments) {
 }
 
 Arguments buildCommand(Language language, Arguments arguments, const char *self) {
+  arguments = drainResponsePipes(arguments);
   dropSeparator(arguments);
   const Request request = readRequest(arguments);
 

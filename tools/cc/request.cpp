@@ -143,6 +143,8 @@ private:
       request.lto = option != "-fno-lto";
     } else if (match("--target=") || match("-target")) {
       request.arch = archOf(value);
+    } else if (option == "-m32") {
+      request.arch = "i386";
     } else if (match("-fuse-ld=") || match("--ld-path=")) {
       request.linker = value;
     } else if (match("-x")) {
@@ -173,6 +175,18 @@ private:
 };
 
 } // namespace
+
+Arguments drainResponsePipes(const Arguments &arguments) {
+  Arguments drained;
+  for (const std::string &argument : arguments) {
+    std::error_code error;
+    if (argument.starts_with('@') && fs::is_other(argument.substr(1), error))
+      std::ranges::move(expandResponseFiles({argument}), std::back_inserter(drained));
+    else
+      drained.push_back(argument);
+  }
+  return drained;
+}
 
 Request readRequest(const Arguments &arguments) {
   return Reader().read(expandResponseFiles(arguments));

@@ -20,6 +20,9 @@ struct Request {
   Arguments libraryDirs;    ///< From -L.
 };
 
+/// Replaces each response file that is a pipe with its words, since it can be read only once.
+Arguments drainResponsePipes(const Arguments &arguments);
+
 /// Reads the arguments, and the response files that they name. Judging them is left to clang.
 Request readRequest(const Arguments &arguments);
 

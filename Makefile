@@ -1,0 +1,63 @@
+# The front door: each goal installs the packages that it needs, then calls CMake or a script.
+#
+#   make                     build into BUILD
+#   make demo                measure interrupts every 5 us on a few computations
+#   make test                run the tests
+#   make check-outside       run other projects' test suites, built with nudge (slow)
+#   make lint                check format and run the linters
+#   make install PREFIX=DIR  install, under DESTDIR if that is set
+#   make bench SUITE=NAME    run a benchmark suite
+#   make clean               remove what was compiled
+#
+# INSTALL_PACKAGES=no leaves the machine's packages alone.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+SUITE ?= interrupts
+
+# Recipes read these from the environment, so that the shell never parses a path.
+export BUILD PREFIX SUITE
+
+.PHONY: all demo test check-outside lint install bench clean
+.NOTPARALLEL:
+
+# $(call prepare,GROUPS) installs those groups of scripts/packages.txt. It configures every time,
+# since a package that has just arrived may add a target.
+define prepare
+@scripts/packages.sh build $(1)
+@cmake -S . -B "$$BUILD" -G Ninja --log-level=NOTICE
+endef
+
+all:
+	$(call prepare)
+	@cmake --build "$$BUILD"
+
+demo:
+	$(call prepare)
+	@cmake --build "$$BUILD" --target nudge-demo
+	@"$$BUILD/examples/demo"
+
+test:
+	$(call prepare,test)
+	@cmake --build "$$BUILD"
+	@scripts/test.sh "$$BUILD"
+
+check-outside:
+	$(call prepare,test outside)
+	@cmake --build "$$BUILD"
+	@scripts/test.sh "$$BUILD" outside --param outside=1
+
+lint:
+	$(call prepare,test bench lint)
+	@scripts/lint.sh "$$BUILD"
+
+install: all
+	@cmake --install "$$BUILD" --prefix "$$PREFIX"
+
+bench:
+	$(call prepare,bench)
+	@cmake --build "$$BUILD"
+	@/usr/bin/python3 -m bench "$$SUITE" --build "$$BUILD"
+
+clean:
+	@[ ! -d "$$BUILD" ] || cmake --build "$$BUILD" --target clean

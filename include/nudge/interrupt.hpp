@@ -1,0 +1,209 @@
+// Interrupts for C++: any callable as a handler, a handle that owns it, and a guard that holds it
+// back. The rules for handlers are those of <nudge/interrupt.h>. One that throws ends the program.
+//
+// A call that fails throws std::system_error or, without exceptions, stops with a message.
+#ifndef NUDGE_INTERRUPT_HPP
+#define NUDGE_INTERRUPT_HPP
+
+#include <nudge/interrupt.h>
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <pthread.h>
+#include <system_error>
+#include <type_traits>
+#include <utility>
+
+namespace nudge {
+
+/// Holds back every handler of the thread while it lives. Guards nest.
+class disable_guard {
+public:
+  disable_guard() noexcept { nudge_disable(0); }
+  ~disable_guard() { nudge_enable(0); }
+  disable_guard(const disable_guard &) = delete;
+  disable_guard &operator=(const disable_guard &) = delete;
+};
+
+namespace detail {
+
+[[noreturn]] inline void stop(const char *subject, const char *why) noexcept {
+  std::fprintf(stderr, "%s: %s\n", subject, why);
+  std::abort();
+}
+
+/// Rounds up to nanoseconds. What no period can be comes out as a value that the runtime refuses.
+template <class Rep, class Period> uint64_t to_ns(std::chrono::duration<Rep, Period> time) {
+  const long double ns = std::chrono::duration<long double, std::nano>(time).count();
+  if (ns <= 0)
+    return 0;
+  if (!(ns <= NUDGE_MAX_PERIOD_NS))
+    return UINT64_MAX;
+  const auto whole = static_cast<uint64_t>(ns);
+  return static_cast<long double>(whole) < ns ? whole + 1 : whole;
+}
+
+/// What a handle, its guards and a call in progress share, so that any of them may go first.
+/// This code has probes too, so outside a handler it is used only under a disable_guard.
+struct registration : std::enable_shared_from_this<registration> {
+  int id = 0; // Zero once the handler has ended.
+  pthread_t owner = pthread_self();
+
+  // On another thread the id would name another handler, or none.
+  int checked_id() const noexcept {
+    if (!pthread_equal(owner, pthread_self()))
+      stop("nudge::interrupt", "used on a thread other than the one that made it");
+    return id;
+  }
+};
+
+template <class F> struct handler : registration {
+  explicit handler(F callable) : function(std::move(callable)) {}
+
+  template <class... Args> static void call(void *arg, Args... args) noexcept {
+    auto *self = static_cast<handler *>(arg);
+    const std::shared_ptr<registration> alive = self->shared_from_this();
+    self->function(args...);
+  }
+
+  static void on_time(void *arg) { call(arg); }
+  static void on_work(void *arg, uint64_t work) { call(arg, work); }
+  static void once(void *arg) {
+    static_cast<handler *>(arg)->id = 0;
+    call(arg);
+  }
+
+  F function;
+};
+
+struct starter;
+
+} // namespace detail
+
+/// Owns a handler, and cancels it when destroyed or assigned to. A handler may cancel, replace or
+/// destroy its own handle. A handle that owns a handler must stay on the thread that made it.
+class interrupt {
+public:
+  /// Holds back one handler while it lives. The handler may end before the guard does.
+  class disable_guard {
+  public:
+    explicit disable_guard(const interrupt &handle) noexcept {
+      const nudge::disable_guard all;
+      held_ = handle.state_;
+      apply(nudge_disable);
+    }
+    ~disable_guard() {
+      const nudge::disable_guard all;
+      apply(nudge_enable);
+      held_.reset();
+    }
+    disable_guard(const disable_guard &) = delete;
+    disable_guard &operator=(const disable_guard &) = delete;
+
+  private:
+    void apply(void (*operation)(int)) const noexcept {
+      if (held_ && held_->checked_id() != 0)
+        operation(held_->id);
+    }
+
+    std::shared_ptr<detail::registration> held_;
+  };
+
+  interrupt() noexcept = default;
+  interrupt(interrupt &&other) noexcept { *this = std::move(other); }
+  interrupt(const interrupt &) = delete;
+  interrupt &operator=(const interrupt &) = delete;
+  ~interrupt() { cancel(); }
+
+  interrupt &operator=(interrupt &&other) noexcept {
+    const nudge::disable_guard all;
+    replace(std::move(other.state_));
+    return *this;
+  }
+
+  /// Ends the handler, if there is one. Its callable is destroyed once no call or guard uses it.
+  void cancel() noexcept {
+    const nudge::disable_guard all;
+    replace(nullptr);
+  }
+
+  /// The id for the C functions, or zero if the handler has ended.
+  int id() const noexcept {
+    const nudge::disable_guard all;
+    return state_ ? state_->checked_id() : 0;
+  }
+
+  /// Whether the handler may still be called.
+  explicit operator bool() const noexcept { return id() != 0; }
+
+private:
+  friend struct detail::starter;
+
+  // The old callable goes last, since it may own this handle.
+  void replace(std::shared_ptr<detail::registration> state) noexcept {
+    state_.swap(state);
+    if (state && state->checked_id() != 0) {
+      nudge_cancel(state->id);
+      state->id = 0;
+    }
+  }
+
+  std::shared_ptr<detail::registration> state_;
+};
+
+namespace detail {
+
+template <class F> using handler_for = handler<typename std::decay<F>::type>;
+
+struct starter {
+  template <class F, class Call>
+  static interrupt start(const char *name, int (*add)(uint64_t, Call, void *), uint64_t amount,
+                         Call call, F &&function) {
+    auto state = std::make_shared<handler_for<F>>(std::forward<F>(function));
+    interrupt handle;
+    const disable_guard all;
+    const int id = add(amount, call, state.get());
+    if (id < 0) {
+#ifdef __cpp_exceptions
+      throw std::system_error(-id, std::generic_category(), name);
+#else
+      stop(name, std::strerror(-id));
+#endif
+    }
+    state->id = id;
+    handle.state_ = std::move(state);
+    return handle;
+  }
+};
+
+} // namespace detail
+
+/// Calls handler() about every period, for as long as the result lives.
+template <class Rep, class Period, class F>
+__attribute__((warn_unused_result)) interrupt every(std::chrono::duration<Rep, Period> period,
+                                                    F &&handler) {
+  return detail::starter::start("nudge::every", nudge_every, detail::to_ns(period),
+                                detail::handler_for<F>::on_time, std::forward<F>(handler));
+}
+
+/// Calls handler() once, after the delay, if the result still lives. A negative delay is zero.
+template <class Rep, class Period, class F>
+__attribute__((warn_unused_result)) interrupt after(std::chrono::duration<Rep, Period> delay,
+                                                    F &&handler) {
+  return detail::starter::start("nudge::after", nudge_after, detail::to_ns(delay),
+                                detail::handler_for<F>::once, std::forward<F>(handler));
+}
+
+/// Calls handler(nudge_work()) every `units` of work, at the same places in every run.
+template <class F>
+__attribute__((warn_unused_result)) interrupt every_work(uint64_t units, F &&handler) {
+  return detail::starter::start("nudge::every_work", nudge_every_work, units,
+                                detail::handler_for<F>::on_work, std::forward<F>(handler));
+}
+
+} // namespace nudge
+
+#endif

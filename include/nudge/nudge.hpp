@@ -1,0 +1,8 @@
+// nudge for C++11 and later. This header includes the C headers and the other C++ headers.
+#ifndef NUDGE_NUDGE_HPP
+#define NUDGE_NUDGE_HPP
+
+#include <nudge/interrupt.hpp>
+#include <nudge/nudge.h>
+
+#endif
