@@ -63,6 +63,7 @@ struct registration : std::enable_shared_from_this<registration> {
 template <class F> struct handler : registration {
   explicit handler(F callable) : function(std::move(callable)) {}
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): a handler that throws is meant to end the program.
   template <class... Args> static void call(void *arg, Args... args) noexcept {
     auto *self = static_cast<handler *>(arg);
     const std::shared_ptr<registration> alive = self->shared_from_this();

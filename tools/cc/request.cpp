@@ -52,11 +52,10 @@ Arguments splitWords(std::istream &text) {
   std::string word;
   char quote = 0;
   for (char c = 0; text.get(c);) {
-    if (c == '\\' && text.get(c)) {
-      word += c;
-    } else if (quote ? c == quote : c == '"' || c == '\'') {
+    const bool escaped = c == '\\' && text.get(c);
+    if (!escaped && (quote ? c == quote : c == '"' || c == '\'')) {
       quote = quote ? '\0' : c;
-    } else if (quote || !std::isspace(static_cast<unsigned char>(c))) {
+    } else if (escaped || quote || !std::isspace(static_cast<unsigned char>(c))) {
       word += c;
     } else if (!word.empty()) {
       words.push_back(std::exchange(word, {}));
