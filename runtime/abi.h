@@ -20,7 +20,7 @@
  *   aarch64: probe_neon, probe_all (with SVE, where the processor has it)
  *
  * Stand-ins, which take the arguments of the libc function of the same name.
- *   memcpy, memmove, memset: for lengths above NUDGE_SHORT_BYTES; they charge, split and probe
+ *   memmove (for memcpy too), memset: above NUDGE_SHORT_BYTES; they charge, split and probe
  *   signal, sysv_signal, sigset, sigaction, fopencookie: they hold interrupts off in the callbacks
  *   flockfile, ftrylockfile, funlockfile: they hold interrupts off while the stream is locked
  *
@@ -37,9 +37,11 @@
 #include <stdint.h>
 
 /*
- * The thread-local NUDGE_ABI(thread), whose zero state is valid. Every object that is not
- * position-independent defines it weakly, so that an executable reaches it at a fixed offset.
- * Libraries, the runtime included, bind to that definition, or else to the runtime's own.
+ * The start of the runtime's thread-local NUDGE_ABI(thread), whose zero state is valid.
+ *
+ * Executables reach it as libraries do, by the initial-exec model. Local-exec would save a load,
+ * but its address has no base register, and without one a Zen core takes six cycles in place of
+ * one to forward the budget from probe to probe.
  */
 struct nudge_abi_thread {
   int64_t budget;

@@ -1,0 +1,58 @@
+# The runtime is also a project of its own, which is how it is built for another processor.
+cmake_minimum_required(VERSION 3.25)
+project(nudge-runtime LANGUAGES C ASM)
+
+set(arch arch/${CMAKE_SYSTEM_PROCESSOR})
+if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${arch})
+  message(FATAL_ERROR "nudge's runtime does not support ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+
+add_library(nudge-runtime-options INTERFACE)
+target_compile_features(nudge-runtime-options INTERFACE c_std_17)
+target_compile_definitions(nudge-runtime-options INTERFACE _GNU_SOURCE)
+target_include_directories(nudge-runtime-options INTERFACE . ${arch} ../include)
+target_compile_options(nudge-runtime-options INTERFACE
+  "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-fPIC;-fno-plt;-fno-lto;-fvisibility=hidden>"
+  "$<$<COMPILE_LANGUAGE:C>:-ftls-model=initial-exec;-fasynchronous-unwind-tables>")
+
+add_library(nudge-interrupt OBJECT
+  ${arch}/features.c
+  ${arch}/probe.S
+  ${arch}/scramble.S
+  interrupt/bulk.c
+  interrupt/clock.c
+  interrupt/cookie.c
+  interrupt/fail.c
+  interrupt/handler.c
+  interrupt/mask.c
+  interrupt/poll.c
+  interrupt/queue.c
+  interrupt/schedule.c
+  interrupt/signal.c
+  interrupt/start.c
+  interrupt/stress.c
+  interrupt/worker.c)
+target_link_libraries(nudge-interrupt PUBLIC nudge-runtime-options)
+# A probe's stub calls into this file before it has saved any other register.
+set_source_files_properties(interrupt/poll.c PROPERTIES COMPILE_OPTIONS "-mgeneral-regs-only;-O2")
+
+add_library(nudge-shared SHARED)
+target_link_libraries(nudge-shared PRIVATE nudge-interrupt)
+# Threads keep pointers into the library, so it must outlive a dlclose.
+target_link_options(nudge-shared PRIVATE LINKER:-z,nodelete,-z,now,-z,defs)
+set_target_properties(nudge-shared PROPERTIES OUTPUT_NAME nudge SOVERSION 0)
+
+# The archive holds the layer as one object, so that its constructors come with any part of it.
+add_library(nudge-interrupt-static OBJECT interrupt/resolver.c)
+target_link_libraries(nudge-interrupt-static PRIVATE nudge-runtime-options)
+set(objects $<TARGET_OBJECTS:nudge-interrupt> $<TARGET_OBJECTS:nudge-interrupt-static>)
+add_custom_command(OUTPUT interrupt.o
+  COMMAND ${CMAKE_C_COMPILER}
+          $<$<BOOL:${CMAKE_C_COMPILER_TARGET}>:--target=${CMAKE_C_COMPILER_TARGET}>
+          -r -nostdlib -o interrupt.o ${objects}
+  DEPENDS nudge-interrupt nudge-interrupt-static ${objects}
+  COMMAND_EXPAND_LISTS VERBATIM)
+add_library(nudge-static STATIC ${CMAKE_CURRENT_BINARY_DIR}/interrupt.o)
+set_target_properties(nudge-static PROPERTIES OUTPUT_NAME nudge LINKER_LANGUAGE C)
+
+install(TARGETS nudge-shared nudge-static DESTINATION lib)

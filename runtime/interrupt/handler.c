@@ -1,0 +1,89 @@
+/* Registering and cancelling handlers. */
+#include "interrupt/poll.h"
+#include "interrupt/schedule.h"
+#include "interrupt/stress.h"
+#include "interrupt/thread.h"
+
+#include <errno.h>
+#include <nudge/interrupt.h>
+
+/* However long its period, a handler is at most this early, and counts as late after this long. */
+enum { MOST_LEAD_NS = 1000, LEAST_GRACE_NS = 400, MOST_GRACE_NS = 10000 };
+
+static uint64_t clamp(uint64_t value, uint64_t low, uint64_t high) {
+  return value < low ? low : value > high ? high : value;
+}
+
+/* On entry the deadline counts from now. */
+static int add(struct nudge_handler *model, bool counted) {
+  int saved_errno = errno;
+  nudge_hold();
+  int id = -ENOMEM;
+  struct nudge_schedule *schedule = nudge_schedule_get();
+  if (schedule) {
+    /* The clock is not read while nothing is timed, so the sample in progress is no good. */
+    bool was_idle = !schedule->timed.count && !nudge_self.worker;
+    nudge_regrant(nudge_ticks());
+    if (was_idle && !nudge_is_suspended())
+      nudge_pace_restart(&schedule->pace, schedule->now, nudge_logical_clock());
+    model->queue = counted ? &schedule->counted : &schedule->timed;
+    model->deadline += counted ? nudge_logical_clock() : schedule->now;
+    id = nudge_schedule_add(schedule, model);
+    nudge_regrant(schedule->now);
+  }
+  nudge_release();
+  errno = saved_errno;
+  return id;
+}
+
+static struct nudge_handler timed(uint64_t ns, void (*handler)(void *), void *arg) {
+  return (struct nudge_handler){
+      .deadline = nudge_ns_to_ticks(ns),
+      .grace = (int64_t)nudge_ns_to_ticks(clamp(ns * 2 / 5, LEAST_GRACE_NS, MOST_GRACE_NS)),
+      .call.timed = handler,
+      .arg = arg};
+}
+
+int nudge_every(uint64_t period_ns, void (*handler)(void *), void *arg) {
+  if (!handler || period_ns < NUDGE_MIN_PERIOD_NS || period_ns > NUDGE_MAX_PERIOD_NS)
+    return -EINVAL;
+  if (nudge_stress)
+    period_ns = 0;
+  struct nudge_handler model = timed(period_ns, handler, arg);
+  model.period = model.deadline;
+  model.lead = (int64_t)nudge_ns_to_ticks(clamp(period_ns / 8, 0, MOST_LEAD_NS));
+  return add(&model, false);
+}
+
+int nudge_after(uint64_t delay_ns, void (*handler)(void *), void *arg) {
+  if (!handler || delay_ns > NUDGE_MAX_PERIOD_NS)
+    return -EINVAL;
+  struct nudge_handler model = timed(delay_ns, handler, arg);
+  /* The clock read that the delay counts from may have come at the very end of a tick. */
+  model.deadline++;
+  model.once = true;
+  return add(&model, false);
+}
+
+int nudge_every_work(uint64_t units, void (*handler)(void *, uint64_t), void *arg) {
+  if (!handler || units == 0 || units > NUDGE_MAX_PERIOD_NS)
+    return -EINVAL;
+  struct nudge_handler model = {
+      .deadline = units, .period = units, .call.counted = handler, .arg = arg};
+  return add(&model, true);
+}
+
+uint64_t nudge_work(void) {
+  return nudge_logical_clock();
+}
+
+/* The budget stays: if it was for this handler, it ends in one needless clock read. */
+int nudge_cancel(int id) {
+  struct nudge_handler *handler = nudge_schedule_find(nudge_self.schedule, id);
+  if (!handler)
+    return -ENOENT;
+  nudge_hold();
+  nudge_schedule_remove(nudge_self.schedule, handler);
+  nudge_release();
+  return 0;
+}

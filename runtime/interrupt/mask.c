@@ -1,0 +1,66 @@
+/* Holding handlers back: at the program's request, and while it has a stream locked. */
+#include "interrupt/fail.h"
+#include "interrupt/poll.h"
+#include "interrupt/schedule.h"
+#include "interrupt/thread.h"
+
+#include <nudge/interrupt.h>
+#include <stdio.h>
+
+static struct nudge_handler *find(const char *caller, int id) {
+  struct nudge_handler *handler = nudge_schedule_find(nudge_self.schedule, id);
+  if (!handler)
+    nudge_fail("%s(%d): this thread has no handler with that id", caller, id);
+  return handler;
+}
+
+/* Where handlers are held off too, the next probe after the hold delivers. */
+static void catch_up(void) {
+  if (nudge_is_disabled())
+    return;
+  if (nudge_unlikely(nudge_self.abi.held))
+    nudge_grant(0);
+  else
+    nudge_deliver_due();
+}
+
+void nudge_disable(int id) {
+  if (id == 0) {
+    nudge_self.disabled++;
+    return;
+  }
+  struct nudge_handler *handler = find("nudge_disable", id);
+  if (handler->disabled++ == 0)
+    nudge_queue_remove(handler);
+}
+
+void nudge_enable(int id) {
+  struct nudge_handler *handler = id ? find("nudge_enable", id) : NULL;
+  uint32_t *depth = handler ? &handler->disabled : &nudge_self.disabled;
+  if (*depth == 0)
+    nudge_fail("nudge_enable(%d) without a matching nudge_disable(%d)", id, id);
+  if (--*depth)
+    return;
+  if (handler)
+    nudge_queue_insert(handler);
+  catch_up();
+}
+
+/* The lock is recursive, so a handler's printf would walk into a stream that is being changed. */
+NUDGE_EXPORT void NUDGE_ABI(flockfile)(FILE *stream) {
+  nudge_self.locked_streams++;
+  flockfile(stream);
+}
+
+NUDGE_EXPORT int NUDGE_ABI(ftrylockfile)(FILE *stream) {
+  int busy = ftrylockfile(stream);
+  nudge_self.locked_streams += !busy;
+  return busy;
+}
+
+NUDGE_EXPORT void NUDGE_ABI(funlockfile)(FILE *stream) {
+  funlockfile(stream);
+  /* Code without probes may have taken the lock. */
+  if (nudge_self.locked_streams && --nudge_self.locked_streams == 0)
+    catch_up();
+}

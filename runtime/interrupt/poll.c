@@ -1,0 +1,243 @@
+/*
+ * The slow path of a probe: read the clock, run what is due, grant a new budget.
+ *
+ * Probes count work, and users ask for time. Counting alone would need a rate for each program, and
+ * reading the clock at each probe costs more than the program's own work. So a budget stands for
+ * the time to the next deadline, and the clock is read when it is spent, which also corrects the
+ * rate.
+ *
+ * A handler on the logical clock is due at the first probe that takes the clock to its deadline. No
+ * grant reaches past that, so it makes no difference how many others ended earlier for a timer.
+ *
+ * This file is built to use integer registers only.
+ */
+#include "interrupt/poll.h"
+
+#include "interrupt/fail.h"
+#include "interrupt/schedule.h"
+#include "interrupt/start.h"
+#include "interrupt/thread.h"
+#include "interrupt/worker.h"
+
+#include <errno.h>
+#include <unwind.h>
+
+enum {
+  /* A hold ends without a call to the runtime, so a held thread asks again after this much work. */
+  RETRY_UNITS = 256,
+  /* Handlers are timed at one pass in this many, and at this many in a row once they are slow. */
+  TIMED_PASSES = 32,
+  /* After slow handlers, the program runs for at least their time divided by this. */
+  REST_DIVISOR = 4,
+};
+
+static int64_t least(int64_t a, int64_t b) {
+  return a < b ? a : b;
+}
+
+static bool has_come(uint64_t deadline, int64_t lead, uint64_t now) {
+  return nudge_until(deadline, now) <= lead;
+}
+
+static struct nudge_handler *first_due(const struct nudge_queue *queue, uint64_t now) {
+  struct nudge_handler *first = nudge_queue_first(queue);
+  return first && has_come(first->deadline, first->lead, now) ? first : NULL;
+}
+
+static struct nudge_handler *first_timed_due(const struct nudge_schedule *schedule) {
+  return has_come(schedule->rest_until, 0, schedule->now)
+             ? first_due(&schedule->timed, schedule->now)
+             : NULL;
+}
+
+static struct nudge_worker_clock *due_worker(uint64_t now) {
+  struct nudge_worker_clock *worker = nudge_self.worker;
+  return worker && has_come(worker->deadline, worker->lead, now) ? worker : NULL;
+}
+
+/* The largest budget that runs out when the next handler on the logical clock is due. */
+static int64_t counted_budget(const struct nudge_schedule *schedule) {
+  const struct nudge_handler *first = schedule ? nudge_queue_first(&schedule->counted) : NULL;
+  if (!first)
+    return NUDGE_ENDLESS;
+  int64_t left = nudge_until(first->deadline, nudge_logical_clock());
+  return left > 0 ? left - 1 : 0;
+}
+
+static int64_t timed_budget(struct nudge_schedule *schedule, uint64_t now) {
+  const struct nudge_handler *first = nudge_queue_first(&schedule->timed);
+  const struct nudge_worker_clock *worker = nudge_self.worker;
+  if (first) {
+    uint64_t deadline = first->deadline;
+    if (nudge_unlikely(nudge_is_before(deadline, schedule->rest_until)))
+      deadline = schedule->rest_until;
+    if (!worker || nudge_is_before(deadline, worker->deadline))
+      return nudge_is_before(now, deadline)
+                 ? nudge_pace_budget(&schedule->pace, now, deadline, first->grace)
+                 : 0;
+  }
+  return worker ? nudge_pace_budget(&schedule->pace, now, worker->deadline, worker->grace)
+                : NUDGE_ENDLESS;
+}
+
+static inline void regrant(struct nudge_schedule *schedule) {
+  nudge_grant(least(timed_budget(schedule, schedule->now), counted_budget(schedule)));
+}
+
+/* The thread moved to a core whose counter is behind. Deadlines keep their distance from now. */
+__attribute__((cold, noinline)) static void step_back(struct nudge_schedule *schedule,
+                                                      uint64_t ticks) {
+  for (uint32_t i = 0; i < schedule->slots; i++) {
+    struct nudge_handler *handler = schedule->by_id[i];
+    if (handler && handler->queue == &schedule->timed)
+      handler->deadline -= ticks;
+  }
+  if (nudge_self.worker)
+    nudge_self.worker->deadline -= ticks;
+  schedule->rest_until -= ticks;
+  schedule->pace.ticks -= ticks;
+  schedule->pace.late_at -= ticks;
+}
+
+static void set_clock(struct nudge_schedule *schedule, uint64_t now) {
+  if (nudge_unlikely(nudge_is_before(now, schedule->now)))
+    step_back(schedule, schedule->now - now);
+  schedule->now = now;
+}
+
+void nudge_regrant(uint64_t now) {
+  set_clock(nudge_self.schedule, now);
+  if (nudge_start_is_pending())
+    nudge_grant(0);
+  else
+    regrant(nudge_self.schedule);
+}
+
+/* Grants a budget to a thread that cannot run a handler now. */
+__attribute__((noinline)) static void put_off(void) {
+  if (nudge_is_suspended())
+    nudge_self.abi.budget = NUDGE_ENDLESS;
+  else if (nudge_is_disabled())
+    nudge_grant(NUDGE_ENDLESS);
+  else if (nudge_self.schedule || nudge_start_is_pending())
+    nudge_grant(least(RETRY_UNITS, counted_budget(nudge_self.schedule)));
+  else
+    nudge_grant(NUDGE_ENDLESS);
+}
+
+bool nudge_poll(void) {
+  struct nudge_schedule *schedule = nudge_self.schedule;
+  bool masked = nudge_self.abi.held || nudge_is_disabled();
+  if (nudge_unlikely(!masked && nudge_start_is_pending()))
+    return true;
+  if (nudge_unlikely(masked || !schedule)) {
+    put_off();
+    return false;
+  }
+
+  uint64_t work = nudge_logical_clock();
+  if (schedule->timed.count || nudge_self.worker) {
+    set_clock(schedule, nudge_ticks());
+    if (nudge_pace_observe(&schedule->pace, schedule->now, work))
+      schedule->timed_passes = TIMED_PASSES;
+    if (first_timed_due(schedule) || due_worker(schedule->now)) {
+      nudge_pace_reward(&schedule->pace);
+      return true;
+    }
+  }
+  if (first_due(&schedule->counted, work))
+    return true;
+  regrant(schedule);
+  return false;
+}
+
+/* Keeps the phase by shortening the next interval, but by no more than `catch_up`. */
+static void advance(struct nudge_handler *handler, uint64_t now, uint64_t catch_up) {
+  int64_t lateness = nudge_until(now, handler->deadline);
+  handler->deadline = now - (uint64_t)least(lateness, (int64_t)catch_up) + handler->period;
+  if (handler->queue->count > 1)
+    nudge_queue_settle(handler);
+}
+
+/*
+ * A handler may change the schedule in any way, so it is made ready for its next call first. Each
+ * runs at most once a pass.
+ */
+static inline void run_handlers(struct nudge_schedule *schedule) {
+  uint64_t work = nudge_logical_clock();
+  uint32_t pass = ++schedule->pass;
+  struct nudge_handler *handler;
+  while ((handler = first_due(&schedule->counted, work)) && !nudge_is_disabled()) {
+    advance(handler, work, handler->period / 2);
+    handler->call.counted(handler->arg, work);
+  }
+  while ((handler = first_timed_due(schedule)) && handler->pass != pass && !nudge_is_disabled()) {
+    void (*call)(void *) = handler->call.timed;
+    void *arg = handler->arg;
+    handler->pass = pass;
+    if (nudge_unlikely(handler->once))
+      nudge_schedule_remove(schedule, handler);
+    else
+      advance(handler, schedule->now, handler->period / 8);
+    call(arg);
+  }
+}
+
+/*
+ * Quick handlers are left in the rate estimate, which saves a clock read. Slow ones would drive it
+ * to zero and starve the program, so their time is taken out.
+ */
+static void discount_handlers(struct nudge_schedule *schedule, uint64_t begun) {
+  if (schedule->timed_passes)
+    schedule->timed_passes--;
+  else if (schedule->pass % TIMED_PASSES != 1)
+    return;
+  if (!schedule->timed.count && !nudge_self.worker)
+    return;
+  set_clock(schedule, nudge_ticks());
+  int64_t took = nudge_until(schedule->now, begun);
+  if (took < 4 * schedule->pace.shortest)
+    return;
+  schedule->timed_passes = TIMED_PASSES;
+  schedule->rest_until = schedule->now + (uint64_t)took / REST_DIVISOR;
+  nudge_pace_restart(&schedule->pace, schedule->now, nudge_logical_clock());
+}
+
+/* A probe is not a call that the compiler expects to throw, so there is no way on from here. */
+__attribute__((used)) static _Unwind_Reason_Code refuse_unwinding(int version,
+                                                                  _Unwind_Action actions) {
+  (void)version;
+  if (actions & _UA_FORCE_UNWIND)
+    nudge_fail("a thread exited or was cancelled inside a handler; a handler must return");
+  nudge_fail("a handler threw an exception; a handler must return");
+}
+
+__attribute__((noinline)) void nudge_deliver(void) {
+  NUDGE_ON_UNWIND(refuse_unwinding);
+  int saved_errno = errno;
+  struct nudge_fenv fenv;
+  nudge_fenv_enter(&fenv);
+
+  nudge_suspend(NUDGE_HELD_HANDLER);
+  if (nudge_unlikely(nudge_start_is_pending()))
+    nudge_start_thread();
+  struct nudge_schedule *schedule = nudge_self.schedule;
+  if (schedule) {
+    uint64_t begun = schedule->now;
+    run_handlers(schedule);
+    discount_handlers(schedule, begun);
+  }
+  nudge_resume(NUDGE_HELD_HANDLER);
+
+  if (schedule) {
+    struct nudge_worker_clock *worker = due_worker(schedule->now);
+    if (worker && !nudge_is_disabled())
+      worker->tick(worker, schedule->now);
+    regrant(schedule);
+  } else {
+    put_off();
+  }
+
+  nudge_fenv_leave(&fenv);
+  errno = saved_errno;
+}

@@ -1,0 +1,35 @@
+/* A thread's handlers, by id and by deadline. Callers hold interrupts off while they change it. */
+#ifndef NUDGE_INTERRUPT_SCHEDULE_H
+#define NUDGE_INTERRUPT_SCHEDULE_H
+
+#include "interrupt/pace.h"
+#include "interrupt/queue.h"
+
+struct nudge_schedule {
+  struct nudge_queue timed;
+  struct nudge_queue counted; /* Handlers on the logical clock. */
+  struct nudge_pace pace;
+  uint64_t now;          /* The last clock read. */
+  uint64_t rest_until;   /* After slow handlers, the program has the thread until then. */
+  uint32_t pass;         /* Counts deliveries. */
+  uint32_t timed_passes; /* How many of the next deliveries to read the clock after. */
+
+  /* Indexed by the low bits of an id. Ids are chosen so that they do not collide. */
+  struct nudge_handler **by_id;
+  uint32_t slots;
+  uint32_t count;
+};
+
+/* The calling thread's schedule, made if there is none. Null when out of memory. */
+struct nudge_schedule *nudge_schedule_get(void);
+
+/* Copies `model` into the schedule, and gives it an id. Returns that, or -ENOMEM. */
+int nudge_schedule_add(struct nudge_schedule *schedule, const struct nudge_handler *model);
+
+/* Null if there is no such handler, or no schedule. */
+struct nudge_handler *nudge_schedule_find(const struct nudge_schedule *schedule, int id);
+
+void nudge_schedule_remove(struct nudge_schedule *schedule, struct nudge_handler *handler);
+void nudge_schedule_clear(struct nudge_schedule *schedule);
+
+#endif

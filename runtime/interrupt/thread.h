@@ -1,0 +1,107 @@
+/*
+ * The per-thread state of the interrupt layer. It travels with the thread block, and so with a
+ * task.
+ *
+ * The logical clock is `granted - budget`: probes lower the budget, and a new grant raises both.
+ * While a handler runs the clock is suspended. The real budget then waits in `parked`, and probes
+ * draw on one that is too large to run out.
+ */
+#ifndef NUDGE_INTERRUPT_THREAD_H
+#define NUDGE_INTERRUPT_THREAD_H
+
+#include "abi.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#define NUDGE_EXPORT __attribute__((visibility("default")))
+#define nudge_unlikely(condition) __builtin_expect(!!(condition), 0)
+
+/* The budget of a thread that waits for nothing. */
+#define NUDGE_ENDLESS (INT64_C(1) << 61)
+
+/* Units of `held`. Probed code counts scopes too, in which libc or an allocator holds a lock. */
+#define NUDGE_HELD_SCOPE UINT32_C(1)
+#define NUDGE_HELD_SIGNAL (UINT32_C(1) << 16)
+#define NUDGE_HELD_HANDLER (UINT32_C(1) << 31)
+
+struct nudge_thread {
+  struct nudge_abi_thread abi;
+  uint64_t granted;
+  int64_t parked;
+  struct nudge_schedule *schedule; /* Null until the thread has a handler or a worker. */
+  struct nudge_worker_clock *worker;
+  uint32_t disabled;       /* Depth of nudge_disable(0). */
+  uint32_t locked_streams; /* Depth of flockfile(). */
+  bool started;            /* The callbacks of start.h have run. */
+};
+
+_Static_assert(sizeof(struct nudge_thread) <= 64, "a dlopen'ed library gets little static TLS");
+
+#define nudge_self NUDGE_ABI(thread)
+NUDGE_EXPORT extern _Thread_local struct nudge_thread nudge_self;
+
+/* Orders the thread's own accesses as a signal handler on it sees them. */
+static inline void nudge_signal_fence(void) {
+  atomic_signal_fence(memory_order_seq_cst);
+}
+
+static inline bool nudge_is_suspended(void) {
+  return nudge_self.abi.held >= NUDGE_HELD_SIGNAL;
+}
+
+/* True between calls whose second half delivers what fell due. */
+static inline bool nudge_is_disabled(void) {
+  return (nudge_self.disabled | nudge_self.locked_streams) != 0;
+}
+
+static inline int64_t *nudge_real_budget(void) {
+  return nudge_is_suspended() ? &nudge_self.parked : &nudge_self.abi.budget;
+}
+
+static inline uint64_t nudge_logical_clock(void) {
+  return nudge_self.granted - (uint64_t)*nudge_real_budget();
+}
+
+/* Replaces the budget, and leaves the logical clock as it is. */
+static inline void nudge_grant(int64_t units) {
+  nudge_self.granted = nudge_logical_clock() + (uint64_t)units;
+  *nudge_real_budget() = units;
+}
+
+/* Keeps handlers out of the runtime's own critical sections, which may call a probed allocator. */
+static inline void nudge_hold(void) {
+  nudge_self.abi.held += NUDGE_HELD_SCOPE;
+  nudge_signal_fence();
+}
+
+static inline void nudge_release(void) {
+  nudge_signal_fence();
+  nudge_self.abi.held -= NUDGE_HELD_SCOPE;
+}
+
+/* Stops the logical clock for a handler. `kind` is NUDGE_HELD_HANDLER or NUDGE_HELD_SIGNAL. */
+static inline void nudge_suspend(uint32_t kind) {
+  if (!nudge_is_suspended())
+    nudge_self.parked = nudge_self.abi.budget;
+  nudge_signal_fence();
+  nudge_self.abi.held += kind;
+  nudge_signal_fence();
+  nudge_self.abi.budget = NUDGE_ENDLESS;
+}
+
+static inline void nudge_resume(uint32_t kind) {
+  uint32_t held = nudge_self.abi.held - kind;
+  if (held < NUDGE_HELD_SIGNAL)
+    nudge_self.abi.budget = nudge_self.parked;
+  nudge_signal_fence();
+  nudge_self.abi.held = held;
+}
+
+/*
+ * Has the unwinder call `routine`, a personality routine, when it passes the calling function.
+ * Unlike a cleanup attribute, this needs nothing from libgcc. The function must not be inlined.
+ */
+#define NUDGE_ON_UNWIND(routine) __asm__ volatile(".cfi_personality 0x1b, " #routine)
+
+#endif
