@@ -32,6 +32,8 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYM
 
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 
+add_subdirectory(compiler)
+add_subdirectory(runtime)
 add_subdirectory(tools)
 add_subdirectory(tests)
 include(cmake/Package.cmake)

@@ -1,0 +1,214 @@
+// A counted loop pays for all of its iterations as it starts, and its body has no probe. If the
+// budget does not cover them, the loop is told to stop where the budget ends. So a short run costs
+// one probe, and a long one is broken once for each clock read.
+//
+//   preheader:  budget -= price                      price = (repeats + 1) * charge + after
+//               if (budget < 0) { budget += price - after; goto cut with position = first }
+//               limit = last
+//   loop:       do body while (position != limit)
+//               if (limit == last) goto exit
+//   cut:        if (budget < 0) call the stub
+//               n = min((last - position) / step, budget / charge)
+//               budget -= (n + 1) * charge
+//               limit = position + n * step; goto loop
+//
+// In `cut`, the position is that of the next iteration. The logical clock moves as if each
+// iteration had a probe, wherever the cuts fall.
+#include "chunk.h"
+
+#include "copy.h"
+#include "knob.h"
+#include "loops.h"
+#include "probe.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
+
+using namespace llvm;
+
+namespace nudge {
+namespace {
+
+// No budget that stands for a deadline covers this many iterations, so a count may be capped at it,
+// and its price cannot overflow.
+constexpr uint64_t MostRepeats = uint64_t{1} << 48;
+
+// A power of two turns each product and quotient into a shift.
+uint64_t iterationCharge(const LoopPlan &Plan) {
+  return bit_floor(Plan.Charge + Plan.Charge / 3);
+}
+
+// An access that moves with each iteration would leave the address space long before MostRepeats.
+bool walksMemory(const Loop &L, ScalarEvolution &SE) {
+  return L.getExitingBlock() && any_of(*L.getHeader(), [&](Instruction &I) {
+           Value *Pointer = getLoadStorePointerOperand(&I);
+           const auto *Moves = Pointer ? dyn_cast<SCEVAddRecExpr>(SE.getSCEV(Pointer)) : nullptr;
+           return Moves && Moves->getLoop() == &L && isa<SCEVConstant>(Moves->getOperand(1)) &&
+                  Moves->isAffine();
+         });
+}
+
+Value *advance(IRBuilderBase &B, Value *Position, Value *Distance) {
+  if (Position->getType()->isPointerTy())
+    return B.CreatePtrAdd(Position, Distance);
+  return B.CreateAdd(Position, B.CreateTrunc(Distance, Position->getType()));
+}
+
+Value *distance(IRBuilderBase &B, Value *From, Value *To) {
+  if (From->getType()->isPointerTy())
+    return B.CreateSub(B.CreatePtrToInt(To, B.getInt64Ty()),
+                       B.CreatePtrToInt(From, B.getInt64Ty()));
+  return B.CreateZExt(B.CreateSub(To, From), B.getInt64Ty());
+}
+
+// Emits `cut`, from its test of the budget on, and returns the limit.
+Value *emitCut(IRBuilderBase &B, const LoopPlan &Plan, Value *Position, Value *Last,
+               ProbeEmitter &Probes) {
+  int64_t Step = Plan.Counted.Step;
+  Value *Charge = B.getInt64(iterationCharge(Plan));
+  Probes.test(B, Budget.load(B));
+  Value *Distance = Step > 0 ? distance(B, Position, Last) : distance(B, Last, Position);
+  Value *Wanted = B.CreateExactUDiv(Distance, B.getInt64(std::abs(Step)));
+  Value *Left = Budget.load(B);
+  Value *Repeats = B.CreateBinaryIntrinsic(Intrinsic::umin, Wanted, B.CreateUDiv(Left, Charge));
+  Budget.store(B, B.CreateSub(Left, B.CreateMul(B.CreateAdd(Repeats, B.getInt64(1)), Charge)));
+  return advance(B, Position, B.CreateMul(Repeats, B.getInt64(Step)));
+}
+
+} // namespace
+
+ChunkBounds expandBounds(const LoopPlan &Plan, SCEVExpander &Expander) {
+  ScalarEvolution &SE = *Expander.getSE();
+  const Loop &L = *Plan.L;
+  const Count &Counted = Plan.Counted;
+  Type *Int64 = Type::getInt64Ty(SE.getContext());
+  auto Expand = [&](const SCEV *S) {
+    return Expander.expandCodeFor(S, S->getType(), L.getLoopPreheader()->getTerminator());
+  };
+  const auto *Moves = cast<SCEVAddRecExpr>(SE.getSCEV(Counted.Position));
+  const SCEV *Repeats = SE.getExitCount(&L, L.getLoopLatch());
+
+  // A test for inequality already names the last position.
+  ChunkBounds Bounds{.First = Expand(Moves->getStart()), .Last = nullptr, .Price = nullptr};
+  ICmpInst *Compare = L.getLatchCmpInst();
+  bool GoesOnIfTrue = L.contains(L.getLoopLatch()->getTerminator()->getSuccessor(0));
+  if (Compare->getPredicate() == (GoesOnIfTrue ? ICmpInst::ICMP_NE : ICmpInst::ICMP_EQ))
+    Bounds.Last = Compare->getOperand(Compare->getOperand(0) == Counted.Position);
+  else
+    Bounds.Last = Expand(Moves->evaluateAtIteration(Repeats, SE));
+
+  Repeats = SE.getNoopOrZeroExtend(Repeats, Int64);
+  uint64_t Charge = iterationCharge(Plan);
+  uint64_t Stride = std::abs(Counted.Step);
+  const SCEV *Price = nullptr;
+  if (SE.getUnsignedRangeMax(Repeats).ugt(MostRepeats) && !walksMemory(L, SE)) {
+    Repeats = SE.getUMinExpr(Repeats, SE.getConstant(Int64, MostRepeats));
+  } else if (isPowerOf2_64(Stride) && SE.getTypeSizeInBits(Moves->getType()) == 64) {
+    // The distance is at hand, or nearly, and the count would take a division to get from it.
+    auto AsInteger = [&](const SCEV *S) {
+      return S->getType()->isPointerTy() ? SE.getPtrToIntExpr(S, Int64) : S;
+    };
+    const SCEV *From = AsInteger(Moves->getStart());
+    const SCEV *To = AsInteger(SE.getUnknown(Bounds.Last));
+    if (Counted.Step < 0)
+      std::swap(From, To);
+    const SCEV *Span = SE.getAddExpr(SE.getMinusSCEV(To, From), SE.getConstant(Int64, Stride));
+    Price = Charge >= Stride ? SE.getMulExpr(Span, SE.getConstant(Int64, Charge / Stride))
+                             : SE.getUDivExpr(Span, SE.getConstant(Int64, Stride / Charge));
+  }
+  if (!Price)
+    Price = SE.getMulExpr(SE.getAddExpr(Repeats, SE.getOne(Int64)), SE.getConstant(Int64, Charge));
+  Bounds.Price = Expand(SE.getAddExpr(Price, SE.getConstant(Int64, Plan.After)));
+  return Bounds;
+}
+
+void rewriteChunked(const LoopPlan &Plan, const ChunkBounds &Bounds, ProbeEmitter &Probes) {
+  const Loop &L = *Plan.L;
+  BasicBlock *Preheader = L.getLoopPreheader();
+  BasicBlock *Header = L.getHeader();
+  BasicBlock *Latch = L.getLoopLatch();
+  Value *Position = Plan.Counted.Position;
+  Function &F = *Header->getParent();
+  LLVMContext &Context = F.getContext();
+  MDNode *Unlikely = MDBuilder(Context).createBranchWeights(1, KNOB(W, 200));
+
+  BasicBlock *Original = Header;
+  bool Versioned = KNOB(VERSION, 0) == 2 || (KNOB(VERSION, 0) == 1 && !L.isOutermost());
+  ValueToValueMapTy Copy;
+  if (Versioned) {
+    copyBody(L, Copy);
+    Header = cast<BasicBlock>(Copy[Header]);
+    Latch = cast<BasicBlock>(Copy[Latch]);
+    Position = Copy[Position];
+    for (PHINode &Phi : Original->phis())
+      cast<PHINode>(Copy[&Phi])->addIncoming(Phi.getIncomingValueForBlock(Preheader), Preheader);
+  }
+  auto *Test = cast<BranchInst>(Latch->getTerminator());
+  BasicBlock *Exit = Test->getSuccessor(Test->getSuccessor(0) == Header);
+
+  BasicBlock *Start = BasicBlock::Create(Context, "chunk.start", &F, Header);
+  BasicBlock *End = BasicBlock::Create(Context, "chunk.end", &F, Latch->getNextNode());
+  BasicBlock *Refund = BasicBlock::Create(Context, "chunk.refund", &F, End->getNextNode());
+  BasicBlock *Again = BasicBlock::Create(Context, "chunk.again", &F, Refund->getNextNode());
+  BasicBlock *Cut = BasicBlock::Create(Context, "chunk.cut", &F, Again->getNextNode());
+  IRBuilder<> B(Context);
+  B.SetCurrentDebugLocation(Test->getDebugLoc());
+
+  Preheader->getTerminator()->eraseFromParent();
+  B.SetInsertPoint(Preheader);
+  B.CreateCondBr(B.CreateIsNeg(ProbeEmitter::charge(B, Bounds.Price)), Refund,
+                 Versioned ? Original : Start, Unlikely);
+  B.SetInsertPoint(Refund);
+  ProbeEmitter::charge(B, B.CreateSub(B.getInt64(Plan.After), Bounds.Price));
+  B.CreateBr(Cut);
+
+  B.SetInsertPoint(Start);
+  PHINode *Limit = B.CreatePHI(Position->getType(), 2, "limit");
+  B.CreateBr(Header);
+
+  Value *OldCondition = Test->getCondition();
+  B.SetInsertPoint(Test);
+  if (Test->getSuccessor(0) == Header)
+    Test->swapSuccessors();
+  Test->setCondition(B.CreateICmpEQ(Position, Limit));
+  Test->setSuccessor(0, End);
+  Exit->replacePhiUsesWith(Latch, End);
+  B.SetInsertPoint(End);
+  B.CreateCondBr(B.CreateICmpNE(Limit, Bounds.Last), Again, Exit, Unlikely);
+  B.SetInsertPoint(Again);
+  Value *Following = advance(B, Limit, B.getInt64(Plan.Counted.Step));
+  B.CreateBr(Cut);
+
+  // What the loop carries from one iteration to the next, it now also carries through `cut`.
+  B.SetInsertPoint(Cut);
+  auto Merge = [&](Value *AtFirst, Value *AtLimit) {
+    PHINode *Phi = B.CreatePHI(AtFirst->getType(), 2);
+    Phi->addIncoming(AtFirst, Refund);
+    Phi->addIncoming(AtLimit, Again);
+    return Phi;
+  };
+  Value *Next = Merge(Bounds.First, Following);
+  for (PHINode &Phi : Header->phis()) {
+    Value *Initial = Phi.getIncomingValueForBlock(Preheader);
+    Value *Carried = Phi.getIncomingValueForBlock(Latch);
+    auto *Resumed = PHINode::Create(Phi.getType(), 2, "", Start->begin());
+    if (!Versioned)
+      Resumed->addIncoming(Initial, Preheader);
+    bool IsCounter = Carried == Position && !Position->getType()->isPointerTy();
+    Resumed->addIncoming(Merge(Initial, IsCounter ? Limit : Carried), Cut);
+    Phi.setIncomingValueForBlock(Preheader, Resumed);
+    Phi.replaceIncomingBlockWith(Preheader, Start);
+  }
+  if (!Versioned)
+    Limit->addIncoming(Bounds.Last, Preheader);
+  Limit->addIncoming(Bounds.Last, Cut);
+  B.SetInsertPoint(B.CreateBr(Start));
+  Limit->setIncomingValue(!Versioned, emitCut(B, Plan, Next, Bounds.Last, Probes));
+  if (auto *Dead = dyn_cast<Instruction>(OldCondition); Dead && Dead->use_empty())
+    Dead->eraseFromParent();
+}
+
+} // namespace nudge

@@ -1,0 +1,107 @@
+#include "cost.h"
+
+#include "libc.h"
+#include "probe.h"
+
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace nudge {
+namespace {
+
+constexpr unsigned CallCost = 4;
+constexpr unsigned UnknownCallCost = 16; // Most are to other files, and pay for themselves.
+constexpr unsigned DivideCost = 24;
+constexpr unsigned AtomicCost = 40;
+constexpr unsigned PauseCost = 120;
+constexpr unsigned BytesPerUnit = 8;
+
+// A library call is counted as no longer than this when bounding a path. A probe between two of
+// them would shorten the gap, but they are slow enough that the loop around them has time for one.
+constexpr unsigned LongestLibraryCall = 256;
+
+Cost fixed(unsigned Units) {
+  return {.Expected = static_cast<float>(Units), .Head = Units};
+}
+
+Cost libraryCost(LibraryFunction Facts) {
+  return {.Expected = static_cast<float>(Facts.Cost),
+          .Head = std::min(Facts.Cost, LongestLibraryCall),
+          .Sleeps = Facts.Sleeps,
+          .IsCall = true};
+}
+
+Cost intrinsicCost(const IntrinsicInst &Call, const TargetTransformInfo &TTI) {
+  if (const auto *Bulk = dyn_cast<MemIntrinsic>(&Call)) {
+    if (const auto *Length = dyn_cast<ConstantInt>(Bulk->getLength()))
+      return fixed(1 + Length->getLimitedValue(1 << 20) / BytesPerUnit);
+    return libraryCost(*findLibraryFunction("memcpy"));
+  }
+  StringRef Name = Intrinsic::getBaseName(Call.getIntrinsicID());
+  if (Name == "llvm.x86.sse2.pause" || Name == "llvm.x86.rdtsc")
+    return fixed(PauseCost);
+  if (Name == "llvm.sqrt")
+    return fixed(DivideCost);
+  // Those such as llvm.sin become library calls. Those such as llvm.floor need not.
+  Name.consume_front("llvm.");
+  if (auto Facts = findLibraryFunction(Name); Facts && Facts->Cost > DivideCost * 2)
+    return libraryCost(*Facts);
+  return fixed(sizeOf(Call, TTI));
+}
+
+Cost callCost(const CallBase &Call, const FunctionCosts &Callees) {
+  if (const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand())) {
+    StringRef Text = Asm->getAsmString();
+    return fixed(Text.contains("pause") ? PauseCost : 1 + Text.count('\n') + Text.count(';'));
+  }
+  Cost Result = fixed(UnknownCallCost);
+  Result.CallsOut = true;
+  const auto *Callee = dyn_cast<Function>(Call.getCalledOperand()->stripPointerCastsAndAliases());
+  StringRef Name = Callee ? Callee->getName() : "";
+  if (Name.consume_front(BulkHelperPrefix) || (Callee && Callee->isDeclarationForLinker())) {
+    if (auto Facts = findLibraryFunction(Name))
+      return libraryCost(*Facts);
+  } else if (auto It = Callees.find(Callee); It != Callees.end()) {
+    // The linker may choose another definition, of which only the cost is likely to be the same.
+    if (!Callee->isInterposable()) {
+      Result = It->second;
+      Result.AlwaysProbes &= Callee->hasExactDefinition();
+    }
+    Result.Expected += CallCost;
+    Result.Head += CallCost;
+  } else if (Callee && wantsProbes(*Callee)) {
+    Result.Recurs = true;
+  }
+  Result.IsCall = true;
+  return Result;
+}
+
+} // namespace
+
+unsigned sizeOf(const Instruction &I, const TargetTransformInfo &TTI) {
+  if (isa<PHINode>(I) || I.isDebugOrPseudoInst())
+    return 0;
+  if (const auto *Branch = dyn_cast<BranchInst>(&I))
+    return Branch->isConditional();
+  if (isa<LoadInst, StoreInst>(I))
+    return 1;
+  InstructionCost Size = TTI.getInstructionCost(&I, TargetTransformInfo::TCK_CodeSize);
+  return Size.isValid() ? std::clamp<int64_t>(Size.getValue(), 0, 8) : 1;
+}
+
+Cost costOf(const Instruction &I, const TargetTransformInfo &TTI, const FunctionCosts &Callees) {
+  if (const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I))
+    return intrinsicCost(*Intrinsic, TTI);
+  if (const auto *Call = dyn_cast<CallBase>(&I))
+    return callCost(*Call, Callees);
+  if (isa<AtomicRMWInst, AtomicCmpXchgInst, FenceInst>(I))
+    return fixed(AtomicCost);
+  if (I.isFPDivRem() || (I.isIntDivRem() && !isa<Constant>(I.getOperand(1))))
+    return fixed(DivideCost);
+  return fixed(sizeOf(I, TTI));
+}
+
+} // namespace nudge

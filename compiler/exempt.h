@@ -1,0 +1,20 @@
+// Functions that get no probes, and keeping the optimizer from mixing them with those that do.
+#ifndef NUDGE_COMPILER_EXEMPT_H
+#define NUDGE_COMPILER_EXEMPT_H
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace nudge {
+
+/// Runs before the inliner. Turns NUDGE_NO_PROBES into an attribute, and keeps out of line each
+/// function whose boundary matters to the probes.
+void markBoundaries(llvm::Module &M);
+
+/// An ifunc resolver runs before thread-local storage is ready. Exempts each, with its callees.
+void exemptResolvers(llvm::Module &M);
+
+} // namespace nudge
+
+#endif

@@ -1,0 +1,24 @@
+// What the compiler knows of the C and C++ libraries, whose code has no probes.
+#ifndef NUDGE_COMPILER_LIBC_H
+#define NUDGE_COMPILER_LIBC_H
+
+#include "llvm/ADT/StringRef.h"
+
+#include <optional>
+
+namespace nudge {
+
+/// A library function that does not call back into the program.
+struct LibraryFunction {
+  unsigned Cost; ///< Of a typical call, in units of work.
+  bool Sleeps;
+};
+
+std::optional<LibraryFunction> findLibraryFunction(llvm::StringRef Name);
+
+/// Whether a function of this name, if the program defines it, is the way into an allocator.
+bool isAllocatorEntry(llvm::StringRef Name);
+
+} // namespace nudge
+
+#endif

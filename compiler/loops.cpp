@@ -1,0 +1,129 @@
+#include "loops.h"
+
+#include "knob.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
+
+#include <cmath>
+
+using namespace llvm;
+
+namespace nudge {
+namespace {
+
+// A probe is about three instructions. It is worth sparing a body that is smaller than this.
+#define LargestChunked KNOB(CHUNK, 48)
+// A body is copied until there are about this many instructions for each probe.
+#define CopiedSize KNOB(COPY, 28)
+#define MostCopies KNOB(COPIES, 4)
+
+bool canReshape(const Loop &L) {
+  const BasicBlock *Header = L.getHeader();
+  auto IsPlain = [](const BasicBlock *B) {
+    return isa<BranchInst, SwitchInst>(B->getTerminator());
+  };
+  return all_of(predecessors(Header), IsPlain) && all_of(L.blocks(), [&](const BasicBlock *B) {
+           return IsPlain(B) && !B->hasAddressTaken() && none_of(*B, [](const Instruction &I) {
+                    const auto *Call = dyn_cast<CallBase>(&I);
+                    return I.getType()->isTokenTy() || isa<AllocaInst>(I) ||
+                           (Call && (Call->cannotDuplicate() || Call->isConvergent()));
+                  });
+         });
+}
+
+// The vectorizer leaves a scalar loop for the last few iterations.
+bool isRemainder(const Loop &L) {
+  return getBooleanLoopAttribute(&L, "llvm.loop.isvectorized") &&
+         none_of(L.blocks(), [](const BasicBlock *B) {
+           return any_of(*B, [](const Instruction &I) {
+             return I.getType()->isVectorTy() ||
+                    (isa<StoreInst>(I) && I.getOperand(0)->getType()->isVectorTy());
+           });
+         });
+}
+
+// Other exits would have to give back what was paid, so only those that never return are allowed.
+bool leavesOnlyByLatch(const Loop &L) {
+  SmallVector<Loop::Edge, 4> Exits;
+  L.getExitEdges(Exits);
+  return all_of(Exits, [&](const Loop::Edge &Exit) {
+    return Exit.first == L.getLoopLatch() || isa<UnreachableInst>(Exit.second->getTerminator());
+  });
+}
+
+std::optional<Count> findCount(Loop &L, ScalarEvolution &SE) {
+  BasicBlock *Latch = L.getLoopLatch();
+  ICmpInst *Compare = Latch ? L.getLatchCmpInst() : nullptr;
+  BasicBlock *Before = L.getLoopPredecessor();
+  if (!Compare || !Before || !L.isLoopExiting(Latch) || !leavesOnlyByLatch(L))
+    return std::nullopt;
+  const SCEV *Repeats = SE.getExitCount(&L, Latch);
+  if (isa<SCEVCouldNotCompute>(Repeats))
+    return std::nullopt;
+  // Working out the count must cost less than the probes that it saves in a short run.
+  if (SCEVExprContains(Repeats, [](const SCEV *S) {
+        const auto *Divide = dyn_cast<SCEVUDivExpr>(S);
+        return Divide && !isa<SCEVConstant>(Divide->getRHS());
+      }))
+    return std::nullopt;
+  SCEVExpander Expander(SE, "count");
+  for (Value *Position : Compare->operands()) {
+    const auto *Moves = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(Position));
+    if (!Moves || Moves->getLoop() != &L || SE.getTypeSizeInBits(Moves->getType()) > 64 ||
+        SE.getTypeSizeInBits(Moves->getType()) != SE.getTypeSizeInBits(Repeats->getType()))
+      continue;
+    const auto *Step = dyn_cast<SCEVConstant>(Moves->getStepRecurrence(SE));
+    if (!Step || !Step->getAPInt().isSignedIntN(24))
+      continue;
+    // An equality can stand for the exit test only if the position takes no value twice.
+    if (!Compare->isEquality() && !Moves->hasNoSelfWrap() && !Step->getAPInt().abs().isOne())
+      continue;
+    if (Compare->isEquality() && !L.isLoopInvariant(Compare->getOperand(0)) &&
+        !L.isLoopInvariant(Compare->getOperand(1)))
+      continue;
+    if (Expander.isSafeToExpandAt(Repeats, Before->getTerminator()) &&
+        Expander.isSafeToExpandAt(Moves->getStart(), Before->getTerminator()))
+      return Count{Position, Step->getAPInt().getSExtValue(), Repeats};
+  }
+  return std::nullopt;
+}
+
+} // namespace
+
+LoopPlan planLoop(Loop &L, const LoopBody &Body, ScalarEvolution &SE) {
+  LoopPlan Plan{.L = &L};
+  if (Body.HasProbes)
+    return Plan;
+  uint64_t MostTrips = SE.getSmallConstantMaxTripCount(&L);
+  if (MostTrips && MostTrips * Body.MostWork <= LongestPath) {
+    Plan.Kind = Shape::Bounded;
+    Plan.MostTrips = MostTrips;
+    Plan.LikelyTrips = static_cast<float>(MostTrips);
+    if (!SE.getSmallConstantTripCount(&L))
+      Plan.LikelyTrips = std::min(Plan.LikelyTrips, 2 * std::sqrt(Plan.LikelyTrips) - 1);
+    return Plan;
+  }
+
+  const Function &F = *L.getHeader()->getParent();
+  if (!L.isInnermost() || Body.HasCalls || F.hasOptNone() || F.hasMinSize() || !canReshape(L))
+    return Plan;
+  bool Remainder = isRemainder(L);
+  if (Body.Size <= unsigned(LargestChunked) && (!Remainder || KNOB(CHUNKREM, 0)))
+    if (std::optional<Count> Counted = findCount(L, SE)) {
+      Plan.Kind = Shape::Chunked;
+      Plan.Counted = *Counted;
+      return Plan;
+    }
+  if (F.hasOptSize() || (Remainder && L.isOutermost()))
+    return Plan;
+  Plan.Copies = std::clamp<unsigned>(CopiedSize / std::max(Body.Size, 1U), 1, MostCopies);
+  if (Plan.Copies > 1)
+    Plan.Kind = Shape::Copied;
+  return Plan;
+}
+
+} // namespace nudge

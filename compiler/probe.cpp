@@ -1,0 +1,146 @@
+#include "probe.h"
+
+#include "abi.h"
+#include "knob.h"
+#include "stub.h"
+
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+#include <cstddef>
+
+using namespace llvm;
+
+namespace nudge {
+namespace {
+
+Value *addressOf(IRBuilderBase &B, unsigned Offset) {
+  Module &M = *B.GetInsertBlock()->getModule();
+  if (KNOB(ASM, 0)) {
+    if (!Offset && B.GetInsertPoint() != B.GetInsertBlock()->begin()) {
+      int N = 0;
+      for (auto It = B.GetInsertPoint(); It != B.GetInsertBlock()->begin() && N++ < 3;)
+        if (auto *L = dyn_cast<LoadInst>(&*--It); L && L->isVolatile() &&
+                                                  L->getPointerAddressSpace() == 257 &&
+                                                  L->getType()->isIntegerTy(64))
+          return L->getPointerOperand();
+    }
+    auto *T = FunctionType::get(B.getPtrTy(257), false);
+    auto *C = B.CreateCall(
+        InlineAsm::get(T, "movq " NUDGE_ABI_PREFIX "thread@GOTTPOFF(%rip), $0", "=r", true));
+    C->setDoesNotThrow();
+    return B.CreateConstGEP1_32(B.getInt8Ty(), C, Offset);
+  }
+  constexpr StringLiteral Name = NUDGE_ABI_PREFIX "thread";
+  Type *Layout = ArrayType::get(B.getInt8Ty(), sizeof(nudge_abi_thread));
+  Constant *State = M.getOrInsertGlobal(Name, Layout, [&] {
+    auto *Variable = new GlobalVariable(M, Layout, /*isConstant=*/false,
+                                        GlobalValue::ExternalLinkage, /*Initializer=*/nullptr, Name,
+                                        /*InsertBefore=*/nullptr, GlobalValue::InitialExecTLSModel);
+    Variable->setAlignment(Align(alignof(nudge_abi_thread)));
+    return Variable;
+  });
+  return B.CreateConstInBoundsGEP1_32(B.getInt8Ty(), State, Offset);
+}
+
+// Sanitizers instrument the code after this pass has run.
+Instruction *hideFromSanitizers(Instruction *I) {
+  I->setNoSanitizeMetadata();
+  return I;
+}
+
+// An alloca that is left behind when the entry block is split would become a dynamic one.
+void hoistAllocasAbove(Instruction &Split) {
+  if (!Split.getParent()->isEntryBlock())
+    return;
+  for (Instruction &I :
+       make_early_inc_range(make_range(std::next(Split.getIterator()), Split.getParent()->end())))
+    if (auto *Alloca = dyn_cast<AllocaInst>(&I); Alloca && Alloca->isStaticAlloca())
+      Alloca->moveBefore(Split.getIterator());
+}
+
+} // namespace
+
+const ThreadField Budget = {offsetof(nudge_abi_thread, budget), 64};
+const ThreadField Held = {offsetof(nudge_abi_thread, held), 32};
+const ThreadField Armed = {offsetof(nudge_abi_thread, armed), 32};
+
+bool wantsProbes(const Function &F) {
+  // The last three run in a mode of the processor in which an ordinary handler cannot.
+  return !F.isDeclarationForLinker() && !F.hasFnAttribute(ProbedAttribute) &&
+         !F.hasFnAttribute(NoProbesAttribute) && !F.hasFnAttribute(Attribute::Naked) &&
+         F.getCallingConv() != CallingConv::X86_INTR &&
+         none_of(F.getAttributes().getFnAttrs(), [](Attribute A) {
+           return A.isStringAttribute() && A.getKindAsString().starts_with("aarch64_") &&
+                  (A.getKindAsString().contains("_sm_") || A.getKindAsString().ends_with("_za"));
+         });
+}
+
+Value *ThreadField::load(IRBuilderBase &B) const {
+  return hideFromSanitizers(
+      B.CreateLoad(B.getIntNTy(Bits), addressOf(B, Offset), /*isVolatile=*/true));
+}
+
+void ThreadField::store(IRBuilderBase &B, Value *V) const {
+  hideFromSanitizers(B.CreateStore(V, addressOf(B, Offset), /*isVolatile=*/true));
+}
+
+Function *declareRuntime(Module &M, StringRef Name, FunctionType *Type) {
+  auto *F =
+      cast<Function>(M.getOrInsertFunction((NUDGE_ABI_PREFIX + Name).str(), Type).getCallee());
+  F->addFnAttr(Attribute::NonLazyBind);
+  return F;
+}
+
+Instruction *branchRarely(IRBuilderBase &B, Value *Condition) {
+  if (auto *I = dyn_cast<Instruction>(Condition))
+    hoistAllocasAbove(*I);
+  DebugLoc Location = B.getCurrentDebugLocation();
+  Instruction *Next = &*B.GetInsertPoint();
+  Instruction *End =
+      SplitBlockAndInsertIfThen(Condition, Next->getIterator(), /*Unreachable=*/false,
+                                MDBuilder(B.getContext()).createUnlikelyBranchWeights());
+  End->setDebugLoc(Location);
+  B.SetInsertPoint(Next);
+  B.SetCurrentDebugLocation(Location);
+  return End;
+}
+
+Instruction *siteOnEdges(ArrayRef<BasicBlock *> From, BasicBlock *To, DominatorTree *Dominators,
+                         LoopInfo *Loops) {
+  Instruction *End = From.front()->getTerminator();
+  if (From.size() == 1 && isa<BranchInst>(End) && End->getNumSuccessors() == 1)
+    return End;
+  Instruction *Site =
+      SplitBlockPredecessors(To, From, ".probe", Dominators, Loops)->getTerminator();
+  Site->setDebugLoc(End->getDebugLoc());
+  return Site;
+}
+
+void ProbeEmitter::insertBefore(Instruction *I, uint64_t Charge) {
+  while (isa<AllocaInst>(I))
+    I = I->getNextNode();
+  IRBuilder<> B(I);
+  test(B, charge(B, B.getInt64(Charge)));
+}
+
+Value *ProbeEmitter::charge(IRBuilderBase &B, Value *Amount) {
+  Value *Left = B.CreateSub(Budget.load(B), Amount, "budget");
+  Budget.store(B, Left);
+  return Left;
+}
+
+void ProbeEmitter::test(IRBuilderBase &B, Value *Left) {
+  if (!Stub) {
+    Stub = stubCall(F, TTI);
+    F.addFnAttr(Attribute::NoRedZone); // The call pushes its return address.
+  }
+  IRBuilder<> Rare(branchRarely(B, B.CreateIsNeg(Left)));
+  CallInst *Call = Rare.CreateCall(Stub);
+  Call->setDoesNotThrow();
+  hideFromSanitizers(Call);
+}
+
+} // namespace nudge

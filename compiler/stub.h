@@ -1,0 +1,22 @@
+// How a probe calls the runtime, for each processor.
+#ifndef NUDGE_COMPILER_STUB_H
+#define NUDGE_COMPILER_STUB_H
+
+namespace llvm {
+class Function;
+class InlineAsm;
+class TargetTransformInfo;
+class Triple;
+} // namespace llvm
+
+namespace nudge {
+
+bool isSupported(const llvm::Triple &Target);
+
+/// The call of the cheapest stub that saves all that can be live in `F`. It is assembly, which the
+/// register allocator does not take for a call, so leaves stay leaves and nothing is spilled.
+llvm::InlineAsm *stubCall(const llvm::Function &F, const llvm::TargetTransformInfo &TTI);
+
+} // namespace nudge
+
+#endif
