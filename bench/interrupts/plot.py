@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from matplotlib.figure import Figure  # type: ignore[import]
+from matplotlib.figure import Figure
 
 from bench import stats
 from bench.interrupts.results import Results, time_ratios

@@ -14,7 +14,7 @@ def slowdown_table(results: Results, variants: Sequence[str]) -> str:
     columns = [time_ratios(results, variant) for variant in variants]
     rows = [
         [name, f"{result.plain_ms:.1f}"]
-        + [f"{ratios[name] - 1:+.1%}" if name in ratios else "stalled" for ratios in columns]
+        + [f"{ratios[name] - 1:+z.1%}" if name in ratios else "stalled" for ratios in columns]
         for name, result in results.items()
     ]
     geomeans, worsts = ["geomean", ""], ["worst", ""]

@@ -55,11 +55,15 @@ def toolchain(name: str, build: Path) -> Toolchain:
         raise BenchError(f"{cc} does not exist: build nudge, or name its folder with --build")
     if name == "nudge":
         return Toolchain(name, str(cc), str(cxx), tools=(cc, build / "lib/nudge/plugin.so"))
-    output("cmake", "--build", build, "--target", f"nudge-bench-{name}")
-    plugin = build / f"bench/{name}.so"
+    output("cmake", "--build", build, "--target", "nudge-bench-placements")
+    plugin = build / "bench/placements.so"
     return Toolchain(
         name,
-        compile_flags=(f"-fpass-plugin={plugin}", "-isystem", str(build / "include")),
+        compile_flags=(
+            f"-fpass-plugin={plugin}",
+            f"-mllvm=-nudge-bench-placement={name}",
+            f"-isystem{build}/include",
+        ),
         link_flags=(f"-L{build}/lib", "-lnudge", "-Xlinker", f"-rpath={build}/lib"),
         tools=(plugin,),
     )
