@@ -48,6 +48,12 @@ void addLinkTimeProbes(Arguments &command, const Request &request, const char *s
                  request.linker.c_str());
   append(command, {"-fuse-ld=lld", "--ld-path=" + lld.string()});
   appendForLinker(command, {"--load-pass-plugin=" + pluginPath().string()});
+  // ThinLTO runs no plugin at level 0. Functions that were compiled with -O0 stay unoptimized.
+  if (request.unoptimized)
+    appendForLinker(command, {"--lto-O1"});
+  // Accept the version scripts that GNU ld does. This goes first, so that the user can undo it.
+  if (request.linker.empty())
+    command.insert(command.begin() + 1, "-Wl,--undefined-version");
 }
 
 void addRuntime(Arguments &command, const Request &request) {
@@ -91,7 +97,8 @@ Arguments buildCommand(Language language, Arguments arguments, const char *self)
 
   command.emplace_back("--start-no-unused-arguments");
   addCompileFlags(command, request);
-  if (request.links && (request.lto || linksBitcode(request)))
+  // GNU ld refuses bitcode that was overlooked, but lld would link it without probes.
+  if (request.links && (request.lto || request.linker == "lld" || linksBitcode(request)))
     addLinkTimeProbes(command, request, self);
   if (request.links && !request.relocatable)
     addRuntime(command, request);

@@ -95,6 +95,8 @@ void readLinkerArguments(const Arguments &arguments, Request &request) {
       request.libraryDirs.push_back(value());
     else if (isOneOf(argument, {"-r", "--relocatable"}))
       request.relocatable = true;
+    else if (argument.starts_with("--lto-O") || argument.find("-plugin-opt=O") <= 1)
+      request.unoptimized = argument.ends_with('0');
     else if (!argument.starts_with('-'))
       request.files.push_back(argument);
   }
@@ -142,6 +144,8 @@ private:
       request.lto = option != "-fno-lto";
     } else if (match("--target=") || match("-target")) {
       request.arch = archOf(value);
+    } else if (match("-O") || match("--optimize=")) {
+      request.unoptimized = value == "0";
     } else if (option == "-m32") {
       request.arch = "i386";
     } else if (match("-fuse-ld=") || match("--ld-path=")) {
