@@ -49,6 +49,7 @@ check-outside:
 
 lint:
 	$(call prepare,test bench lint)
+	@cmake --build "$$BUILD" --target nudge-cross-runtime-configure
 	@scripts/lint.sh "$$BUILD"
 
 install: all

@@ -1,0 +1,4 @@
+project('spin', 'c', 'cpp', default_options: ['werror=true', 'b_lto=true'])
+
+executable('static', '../main.c', link_with: static_library('spin', '../spin.c'))
+executable('shared', '../main.c', link_with: shared_library('wait', '../wait.cpp'))

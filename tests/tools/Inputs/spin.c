@@ -1,0 +1,6 @@
+#include "spin.h"
+
+void spin(const volatile int *ticks, int goal) {
+  while (*ticks < goal) {
+  }
+}
