@@ -9,6 +9,8 @@ from bench import stats
 from bench.interrupts.results import Results, time_ratios
 from bench.interrupts.variants import VARIANTS
 
+_LONGEST_SHOWN = 3
+
 
 def plot(results: Results, variants: Sequence[str], path: Path) -> None:
     figure = Figure(figsize=(11, 2 + 0.28 * len(results)), layout="constrained")
@@ -28,20 +30,22 @@ def plot(results: Results, variants: Sequence[str], path: Path) -> None:
         )
         timed = [program for program in results if variant in results[program].intervals]
         period = VARIANTS[variant].period_ns
+        tails = [results[program].intervals[variant].p99_ns / period for program in timed]
         tail.scatter(
-            [results[program].intervals[variant].p99_ns / period for program in timed],
+            [min(ratio, _LONGEST_SHOWN) for ratio in tails],
             [row[program] for program in timed],
             **style,
         )
     cost.set_xscale("symlog", linthresh=10, linscale=2)
-    cost.set_xlim(0, max(15, 1.5 * cost.get_xlim()[1]))
+    right = max(15, 1.5 * cost.get_xlim()[1])
+    cost.set_xticks([0, 3, 5, 10, 30, 100, 300, 1000])
+    cost.set_xlim(0, right)
     cost.set(xlabel="Slowdown against plain (%)", yticks=list(row.values()), yticklabels=list(row))
     cost.invert_yaxis()
     if variants:
         cost.legend(loc="lower left", bbox_to_anchor=(0, 1), ncol=3, frameon=False)
-    tail.set_xlim(0.9, max(2, tail.get_xlim()[1]))
-    tail.set_xscale("log", base=2)
-    tail.set_xlabel("p99 interval over the request")
+    tail.set_xlim(0.9, _LONGEST_SHOWN + 0.1)
+    tail.set_xlabel(f"p99 interval over the request (cut off at {_LONGEST_SHOWN})")
     for axes in (cost, tail):
         axes.xaxis.set_major_formatter("{x:g}")
         axes.grid(alpha=0.3)

@@ -20,18 +20,18 @@ constexpr size_t valueBytes = 100;
 
 std::vector<std::string> keys;
 const char *values;
-leveldb::Options options;
+leveldb::Options *options;
 leveldb::DB *archive;
 uint64_t checksum;
 
 void check(const leveldb::Status &status) {
   if (!status.ok())
-    require(false, status.ToString().c_str());
+    fail(status.ToString().c_str());
 }
 
 leveldb::DB *create(const std::string &name, size_t count) {
   leveldb::DB *db = nullptr;
-  check(leveldb::DB::Open(options, name, &db));
+  check(leveldb::DB::Open(*options, name, &db));
   for (size_t i = 0; i < count; i++)
     check(db->Put({}, keys[i], {values + i * valueBytes, valueBytes}));
   return db;
@@ -57,9 +57,10 @@ void workload_setup() {
     keys.push_back("user/" + user + "/" + std::to_string(random_below(1000000)));
   }
   values = random_text(records * valueBytes);
-  options.env = leveldb::NewMemEnv(leveldb::Env::Default());
-  options.filter_policy = leveldb::NewBloomFilterPolicy(10);
-  options.create_if_missing = true;
+  options = new leveldb::Options;
+  options->env = leveldb::NewMemEnv(leveldb::Env::Default());
+  options->filter_policy = leveldb::NewBloomFilterPolicy(10);
+  options->create_if_missing = true;
   archive = create("/archive", records);
   archive->CompactRange(nullptr, nullptr);
 }
@@ -68,7 +69,7 @@ void workload_run() {
   checksum = 0;
   readAndScan(*archive);
   readAndScan(*std::unique_ptr<leveldb::DB>(create("/recent", writes)));
-  check(leveldb::DestroyDB("/recent", options));
+  check(leveldb::DestroyDB("/recent", *options));
 }
 
 uint64_t workload_checksum() {

@@ -32,7 +32,7 @@ void workload_run(void) {
     require(luaL_loadstring(state, sources[i]) == LUA_OK, paths[i]);
     lua_pushstring(state, text);
     if (lua_pcall(state, 1, 1, 0) != LUA_OK)
-      require(false, lua_tostring(state, -1));
+      fail(lua_tostring(state, -1));
     answers[i] = luaL_checknumber(state, -1);
   }
   lua_close(state);

@@ -40,7 +40,7 @@ static int add_row(void *unused, int count, char **values, char **columns) {
 
 static void execute(sqlite3 *db, const char *sql) {
   if (sqlite3_exec(db, sql, add_row, NULL, NULL) != SQLITE_OK)
-    require(false, sqlite3_errmsg(db));
+    fail(sqlite3_errmsg(db));
 }
 
 static sqlite3_stmt *prepare(sqlite3 *db, const char *sql) {

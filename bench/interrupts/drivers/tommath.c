@@ -11,7 +11,7 @@ static char decimal[DIGITS];
 
 static void check(mp_err status) {
   if (status != MP_OKAY)
-    require(false, mp_error_to_string(status));
+    fail(mp_error_to_string(status));
 }
 
 static void make_odd_number(mp_int *number) {

@@ -7,11 +7,9 @@
 
 enum { VOCABULARY = 8192, WORD_BYTES = 16, LINE_BYTES = 512 };
 
-void require(bool ok, const char *step) {
-  if (!ok) {
-    fprintf(stderr, "workload: %s failed\n", step);
-    abort();
-  }
+void fail(const char *step) {
+  fprintf(stderr, "the workload failed: %s\n", step);
+  abort();
 }
 
 void *allocate(size_t count, size_t size) {

@@ -17,8 +17,14 @@ void workload_run(void);
 /* Sums up the result of the latest run. Not timed. */
 uint64_t workload_checksum(void);
 
-/* Ends the program, naming the step, unless it went well. */
-void require(bool ok, const char *step);
+/* Ends the program, naming the step that went wrong. */
+__attribute__((noreturn)) void fail(const char *step);
+
+static inline void require(bool ok, const char *step) {
+  if (!ok)
+    fail(step);
+}
+
 /* Zeroed memory, which is never null. */
 void *allocate(size_t count, size_t size);
 /* Gives its argument back where the compiler cannot see it, as if it were read from a file. */
