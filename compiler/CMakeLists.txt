@@ -13,8 +13,10 @@ add_library(nudge-plugin MODULE
   exempt.cpp
   holds.cpp
   loops.cpp
+  pass.cpp
   plan.cpp
   plugin.cpp
+  promote.cpp
   report.cpp
   rewrite.cpp
   standins.cpp)

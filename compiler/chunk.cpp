@@ -170,10 +170,21 @@ void rewriteChunked(const LoopPlan &Plan, const ChunkBounds &Bounds, ProbeEmitte
   B.CreateBr(Header);
 
   Value *OldCondition = Test->getCondition();
+  PHINode *Counter = nullptr;
+  if (auto *Add = dyn_cast<BinaryOperator>(Position);
+      KNOB(DOWN, 1) && Add && Add->hasNUses(2) && OldCondition->hasOneUse() &&
+      isa<Constant>(Bounds.Last) && cast<Constant>(Bounds.Last)->isNullValue())
+    if (auto *Phi = dyn_cast<PHINode>(Add->getOperand(0));
+        Phi && Phi->getParent() == Header && Phi->hasOneUse() &&
+        Phi->getIncomingValueForBlock(Latch) == Add && isa<Constant>(Add->getOperand(1))) {
+      Counter = Phi;
+      Add->dropPoisonGeneratingFlags();
+    }
+  PHINode *CounterStart = nullptr;
   B.SetInsertPoint(Test);
   if (Test->getSuccessor(0) == Header)
     Test->swapSuccessors();
-  Test->setCondition(B.CreateICmpEQ(Position, Limit));
+  Test->setCondition(B.CreateICmpEQ(Position, Counter ? Bounds.Last : Limit));
   Test->setSuccessor(0, End);
   Exit->replacePhiUsesWith(Latch, End);
   B.SetInsertPoint(End);
@@ -199,6 +210,8 @@ void rewriteChunked(const LoopPlan &Plan, const ChunkBounds &Bounds, ProbeEmitte
       Resumed->addIncoming(Initial, Preheader);
     bool IsCounter = Carried == Position && !Position->getType()->isPointerTy();
     Resumed->addIncoming(Merge(Initial, IsCounter ? Limit : Carried), Cut);
+    if (&Phi == Counter)
+      CounterStart = Resumed;
     Phi.setIncomingValueForBlock(Preheader, Resumed);
     Phi.replaceIncomingBlockWith(Preheader, Start);
   }
@@ -207,6 +220,10 @@ void rewriteChunked(const LoopPlan &Plan, const ChunkBounds &Bounds, ProbeEmitte
   Limit->addIncoming(Bounds.Last, Cut);
   B.SetInsertPoint(B.CreateBr(Start));
   Limit->setIncomingValue(!Versioned, emitCut(B, Plan, Next, Bounds.Last, Probes));
+  if (Counter)
+    CounterStart->setIncomingValue(!Versioned,
+                                   B.CreateSub(CounterStart->getIncomingValue(!Versioned),
+                                               Limit->getIncomingValue(!Versioned)));
   if (auto *Dead = dyn_cast<Instruction>(OldCondition); Dead && Dead->use_empty())
     Dead->eraseFromParent();
 }

@@ -43,6 +43,8 @@ Cost intrinsicCost(const IntrinsicInst &Call, const TargetTransformInfo &TTI) {
   StringRef Name = Intrinsic::getBaseName(Call.getIntrinsicID());
   if (Name == "llvm.x86.sse2.pause" || Name == "llvm.x86.rdtsc")
     return fixed(PauseCost);
+  if (Name.starts_with("llvm.aarch64.ldx") || Name.starts_with("llvm.aarch64.ldax"))
+    return fixed(AtomicCost);
   if (Name == "llvm.sqrt")
     return fixed(DivideCost);
   // Those such as llvm.sin become library calls. Those such as llvm.floor need not.

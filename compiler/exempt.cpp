@@ -108,15 +108,6 @@ void markBoundaries(Module &M) {
   readAnnotations(M);
   for (Function *F : allocatorEntries(M))
     keepOutOfLine(*F);
-  // Bitcode that is compiled again may have been linked with code that has no probes yet. Each side
-  // must keep its own loops.
-  for (Function &F : M)
-    if (F.hasFnAttribute(ProbedAttribute)) {
-      keepOutOfLine(F);
-      for (Instruction &I : instructions(F))
-        if (auto *Call = dyn_cast<CallBase>(&I); Call && !isa<IntrinsicInst>(Call))
-          Call->setIsNoInline();
-    }
 }
 
 void exemptResolvers(Module &M) {

@@ -25,6 +25,17 @@ void holdBy(Function &F, function_ref<Value *(IRBuilderBase &)> Amount) {
     Held.store(*End, End->CreateSub(Held.load(*End), Step));
 }
 
+// Position-independent code may end up in an executable too, which alone has an entry point.
+Value *isLinkedIntoLibrary(Module &M, IRBuilderBase &B) {
+  GlobalValue *Start = M.getNamedValue("_start");
+  if (!Start) {
+    Start = Function::Create(FunctionType::get(B.getVoidTy(), /*isVarArg=*/false),
+                             GlobalValue::ExternalWeakLinkage, "_start", M);
+    Start->setVisibility(GlobalValue::HiddenVisibility);
+  }
+  return B.CreateIsNull(Start);
+}
+
 // The dlopen or dlclose that runs these may be in a host without nudge. A thread that has never had
 // a handler is left alone, so that a constructor at start-up can register one and use it.
 void holdLibraryConstructors(Module &M) {
@@ -38,7 +49,9 @@ void holdLibraryConstructors(Module &M) {
           Functions.insert(F);
   for (Function *F : Functions)
     if (wantsHolds(*F))
-      holdBy(*F, [](IRBuilderBase &B) { return Armed.load(B); });
+      holdBy(*F, [&](IRBuilderBase &B) {
+        return B.CreateSelect(isLinkedIntoLibrary(M, B), Armed.load(B), B.getInt32(0));
+      });
 }
 
 // The child runs on the parent's memory and thread block until it calls exec or exits.

@@ -4,6 +4,7 @@
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
@@ -21,6 +22,11 @@ namespace {
 #define CopiedSize KNOB(COPY, 28)
 #define MostCopies KNOB(COPIES, 4)
 
+bool definesLabel(const CallBase &Call) {
+  const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand());
+  return Asm && Asm->getAsmString().contains(':');
+}
+
 bool canReshape(const Loop &L) {
   const BasicBlock *Header = L.getHeader();
   auto IsPlain = [](const BasicBlock *B) {
@@ -30,7 +36,8 @@ bool canReshape(const Loop &L) {
            return IsPlain(B) && !B->hasAddressTaken() && none_of(*B, [](const Instruction &I) {
                     const auto *Call = dyn_cast<CallBase>(&I);
                     return I.getType()->isTokenTy() || isa<AllocaInst>(I) ||
-                           (Call && (Call->cannotDuplicate() || Call->isConvergent()));
+                           (Call && (Call->cannotDuplicate() || Call->isConvergent() ||
+                                     definesLabel(*Call)));
                   });
          });
 }

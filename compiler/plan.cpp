@@ -24,6 +24,7 @@ namespace {
 // Nothing pays for the iterations of a loop that relies on its callee's probe.
 #define MostLeftUnpaid KNOB(UNPAID, 48)
 
+constexpr unsigned Slack = 32;
 constexpr int NoProbe = -1;
 
 struct Step {
@@ -47,6 +48,8 @@ public:
   Plan run() &&;
 
 private:
+  void probeEntryOfCallback();
+  void choosePromoted(Loop &L);
   void probeAfterSpecialCalls();
   void shapeLoops();
   void cutLoop(LoopPlan &Loop);
@@ -110,6 +113,7 @@ Planner::Planner(Function &F, FunctionAnalysisManager &Analyses, const FunctionC
 }
 
 Plan Planner::run() && {
+  probeEntryOfCallback();
   probeAfterSpecialCalls();
   cutIrreducibleCycles();
   shapeLoops();
@@ -121,6 +125,8 @@ Plan Planner::run() && {
     cutLongPaths();
     assignCharges();
   }
+  for (Loop *L : Loops)
+    choosePromoted(*L);
   Cost &Summary = Result.ToCallers;
   Summary.AlwaysProbes = true;
   findExposed(&F.getEntryBlock(), nullptr, /*TrustCallees=*/true, [&](Block &, Step &S) {
@@ -138,7 +144,8 @@ void Planner::probeBefore(Block &B, Step &S, Reason Why) {
   if (Site->ProbeBefore != NoProbe)
     return;
   Site->ProbeBefore = static_cast<int>(Result.Probes.size());
-  Result.Probes.push_back({.Why = Why, .Before = Site->I});
+  Result.Probes.push_back(
+      {.Why = Why, .Before = Site->I, .InLoop = Loops.getLoopFor(B.BB) != nullptr});
 }
 
 void Planner::probeAfter(Block &B, Step &S, Reason Why) {
@@ -161,7 +168,7 @@ void Planner::probeEdges(ArrayRef<BasicBlock *> From, BasicBlock *To, Reason Why
       probeEdges({Source}, To, Why);
     return;
   }
-  Probe Shared{.Why = Why, .To = To};
+  Probe Shared{.Why = Why, .To = To, .InLoop = true};
   for (BasicBlock *Source : From) {
     Block &B = at(Source);
     if (To->isEHPad() || isa<IndirectBrInst, CallBrInst>(Source->getTerminator()))
@@ -200,6 +207,40 @@ void Planner::findExposed(BasicBlock *Start, const Loop *Within, bool TrustCalle
             Seen.insert(Next).second)
           Work.push_back(Next);
   }
+}
+
+// A loop that has no probes, such as qsort's, may call the function back. Another file may be the
+// one to take its address, unless it is a C++ method: a library can reach those only if they are
+// virtual, and then they are marked as having no address of their own.
+void Planner::probeEntryOfCallback() {
+  bool IsMethod = F.getName().starts_with("_ZN") && !F.arg_empty() &&
+                  F.getArg(0)->getDereferenceableBytes() && !F.hasGlobalUnnamedAddr();
+  if (!F.hasAddressTaken() && (!Escapes || IsMethod || !KNOB(STRICT, 1)))
+    return;
+  probeAtStart(&F.getEntryBlock(), Reason::Entry);
+  for (Block &B : Blocks)
+    for (Step &S : B.Steps)
+      if (S.C.Recurs && cast<CallBase>(S.I)->getCalledOperand() == &F && !F.isInterposable())
+        S.C.AlwaysProbes = true;
+}
+
+void Planner::choosePromoted(Loop &L) {
+  auto IsPlain = [](const BasicBlock *BB) {
+    return isa<BranchInst, SwitchInst>(BB->getTerminator());
+  };
+  bool Can =
+      !F.hasOptNone() && !F.hasOptSize() && all_of(predecessors(L.getHeader()), IsPlain) &&
+      all_of(L.blocks(), [&](BasicBlock *BB) {
+        return IsPlain(BB) && none_of(at(BB).Steps, [](const Step &S) { return S.C.IsCall; });
+      });
+  Shape Kind = PlanOf[&L]->Kind;
+  bool Nest = any_of(L, [&](Loop *Inner) { return PlanOf[Inner]->Kind != Shape::Bounded; });
+  if (Can && ((KNOB(PROMOTE, 0) >= 1 && Nest) || (KNOB(PROMOTE, 0) >= 2 && Kind == Shape::Probed) ||
+              (KNOB(PROMOTE, 0) >= 3 && Kind == Shape::Copied)))
+    Result.Promoted.push_back(L.getHeader());
+  else
+    for (Loop *Inner : L)
+      choosePromoted(*Inner);
 }
 
 void Planner::probeAfterSpecialCalls() {
@@ -291,10 +332,6 @@ void Planner::cutLoop(LoopPlan &Loop) {
 // it.
 void Planner::cutCallCycles() {
   BasicBlock *Entry = &F.getEntryBlock();
-  // A loop without probes may call it back.
-  if (KNOB(STRICT, 1) ? Escapes : F.hasAddressTaken())
-    probeAtStart(Entry, Reason::Entry);
-
   DominatorTree &Dominators = Analyses.getResult<DominatorTreeAnalysis>(F);
   BasicBlock *Common = nullptr;
   bool Recurs = false;
@@ -372,7 +409,8 @@ void Planner::cutLongPaths() {
     }
 
     for (Step &S : B.Steps) {
-      if (R.Any && R.Any + S.C.Head > LongestPath)
+      // The slack lets a load-exclusive reach its store-exclusive, which a probe would make fail.
+      if (R.Any && R.Any + S.C.Head > LongestPath + (S.C.Head < Slack ? Slack : 0))
         probeBefore(B, S, Reason::LongPath);
       if (S.ProbeBefore != NoProbe)
         R = {};

@@ -38,12 +38,15 @@ struct Probe {
   llvm::SmallVector<llvm::BasicBlock *, 2> From = {};
   llvm::BasicBlock *To = nullptr;
   uint64_t Charge = 0;
+  bool InLoop = false;
 };
 
 struct Plan {
   /// All but the probes of copied and chunked loops, which are part of their rewriting.
   std::vector<Probe> Probes;
   std::vector<LoopPlan> Loops;
+  /// The headers of the loops that keep the budget in a register.
+  llvm::SmallVector<llvm::BasicBlock *> Promoted;
   Cost ToCallers;
 };
 

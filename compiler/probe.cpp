@@ -16,39 +16,20 @@ using namespace llvm;
 namespace nudge {
 namespace {
 
+constexpr StringLiteral StateName = NUDGE_ABI_PREFIX "thread";
+
 Value *addressOf(IRBuilderBase &B, unsigned Offset) {
   Module &M = *B.GetInsertBlock()->getModule();
-  if (KNOB(ASM, 0)) {
-    if (!Offset && B.GetInsertPoint() != B.GetInsertBlock()->begin()) {
-      int N = 0;
-      for (auto It = B.GetInsertPoint(); It != B.GetInsertBlock()->begin() && N++ < 3;)
-        if (auto *L = dyn_cast<LoadInst>(&*--It); L && L->isVolatile() &&
-                                                  L->getPointerAddressSpace() == 257 &&
-                                                  L->getType()->isIntegerTy(64))
-          return L->getPointerOperand();
-    }
-    auto *T = FunctionType::get(B.getPtrTy(257), false);
-    auto *C = B.CreateCall(
-        InlineAsm::get(T, "movq " NUDGE_ABI_PREFIX "thread@GOTTPOFF(%rip), $0", "=r", true));
-    C->setDoesNotThrow();
-    return B.CreateConstGEP1_32(B.getInt8Ty(), C, Offset);
-  }
-  constexpr StringLiteral Name = NUDGE_ABI_PREFIX "thread";
   Type *Layout = ArrayType::get(B.getInt8Ty(), sizeof(nudge_abi_thread));
-  Constant *State = M.getOrInsertGlobal(Name, Layout, [&] {
-    auto *Variable = new GlobalVariable(M, Layout, /*isConstant=*/false,
-                                        GlobalValue::ExternalLinkage, /*Initializer=*/nullptr, Name,
-                                        /*InsertBefore=*/nullptr, GlobalValue::InitialExecTLSModel);
+  Constant *State = M.getOrInsertGlobal(StateName, Layout, [&] {
+    auto *Variable =
+        new GlobalVariable(M, Layout, /*isConstant=*/false, GlobalValue::ExternalLinkage,
+                           /*Initializer=*/nullptr, StateName,
+                           /*InsertBefore=*/nullptr, GlobalValue::InitialExecTLSModel);
     Variable->setAlignment(Align(alignof(nudge_abi_thread)));
     return Variable;
   });
   return B.CreateConstInBoundsGEP1_32(B.getInt8Ty(), State, Offset);
-}
-
-// Sanitizers instrument the code after this pass has run.
-Instruction *hideFromSanitizers(Instruction *I) {
-  I->setNoSanitizeMetadata();
-  return I;
 }
 
 // An alloca that is left behind when the entry block is split would become a dynamic one.
@@ -79,12 +60,22 @@ bool wantsProbes(const Function &F) {
 }
 
 Value *ThreadField::load(IRBuilderBase &B) const {
-  return hideFromSanitizers(
-      B.CreateLoad(B.getIntNTy(Bits), addressOf(B, Offset), /*isVolatile=*/true));
+  return B.CreateLoad(B.getIntNTy(Bits), addressOf(B, Offset), /*isVolatile=*/true);
 }
 
 void ThreadField::store(IRBuilderBase &B, Value *V) const {
-  hideFromSanitizers(B.CreateStore(V, addressOf(B, Offset), /*isVolatile=*/true));
+  B.CreateStore(V, addressOf(B, Offset), /*isVolatile=*/true);
+}
+
+bool isBudgetAccess(const Instruction &I) {
+  const Value *Address = getLoadStorePointerOperand(&I);
+  return Address && isa<GlobalVariable>(Address) && Address->getName() == StateName;
+}
+
+bool isStubCall(const Instruction &I) {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  const auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+  return Asm && Asm->getAsmString().contains(NUDGE_ABI_PREFIX "probe_");
 }
 
 Function *declareRuntime(Module &M, StringRef Name, FunctionType *Type) {
@@ -119,10 +110,19 @@ Instruction *siteOnEdges(ArrayRef<BasicBlock *> From, BasicBlock *To, DominatorT
   return Site;
 }
 
-void ProbeEmitter::insertBefore(Instruction *I, uint64_t Charge) {
+void ProbeEmitter::insertBefore(Instruction *I, uint64_t Charge, bool InLoop) {
   while (isa<AllocaInst>(I))
     I = I->getNextNode();
   IRBuilder<> B(I);
+  if (KNOB(ASM, 1) && !InLoop && F.getParent()->getTargetTriple().isX86()) {
+    auto *T = FunctionType::get(B.getPtrTy(257), false);
+    auto *C = B.CreateCall(
+        InlineAsm::get(T, "movq " NUDGE_ABI_PREFIX "thread@GOTTPOFF(%rip), $0", "=r", true));
+    C->setDoesNotThrow();
+    Value *Left = B.CreateSub(B.CreateLoad(B.getInt64Ty(), C, true), B.getInt64(Charge));
+    B.CreateStore(Left, C, true);
+    return test(B, Left);
+  }
   test(B, charge(B, B.getInt64(Charge)));
 }
 
@@ -140,7 +140,6 @@ void ProbeEmitter::test(IRBuilderBase &B, Value *Left) {
   IRBuilder<> Rare(branchRarely(B, B.CreateIsNeg(Left)));
   CallInst *Call = Rare.CreateCall(Stub);
   Call->setDoesNotThrow();
-  hideFromSanitizers(Call);
 }
 
 } // namespace nudge

@@ -40,6 +40,9 @@ extern const ThreadField Budget;
 extern const ThreadField Held;
 extern const ThreadField Armed;
 
+bool isBudgetAccess(const llvm::Instruction &I);
+bool isStubCall(const llvm::Instruction &I);
+
 /// Declares one of the runtime's entries, given its name without the version.
 llvm::Function *declareRuntime(llvm::Module &M, llvm::StringRef Name, llvm::FunctionType *Type);
 
@@ -58,7 +61,7 @@ public:
   ProbeEmitter(llvm::Function &F, const llvm::TargetTransformInfo &TTI) : F(F), TTI(TTI) {}
 
   /// Inserts a whole probe, which splits the block.
-  void insertBefore(llvm::Instruction *I, uint64_t Charge);
+  void insertBefore(llvm::Instruction *I, uint64_t Charge, bool InLoop = true);
 
   /// Subtracts from the budget, and returns what is left.
   static llvm::Value *charge(llvm::IRBuilderBase &B, llvm::Value *Amount);

@@ -2,7 +2,9 @@
 
 #include "chunk.h"
 #include "copy.h"
+#include "knob.h"
 #include "probe.h"
+#include "promote.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
@@ -74,7 +76,10 @@ void rewriteFunction(Function &F, FunctionAnalysisManager &Analyses, const Plan 
   }
   // From the last to the first, so that splitting a long block moves each instruction once.
   for (auto [Site, Planned] : reverse(zip_equal(Ready.Sites, P.Probes)))
-    Probes.insertBefore(Site, Planned.Charge);
+    Probes.insertBefore(Site, Planned.Charge, Planned.InLoop);
+  promoteBudget(F, P.Promoted);
+  if (KNOB(PROF, 0) && !F.getEntryCount())
+    F.setEntryCount(1000);
 }
 
 } // namespace nudge

@@ -2,7 +2,6 @@
 
 #include "abi.h"
 #include "holds.h"
-#include "knob.h"
 #include "probe.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -162,13 +161,6 @@ void redirectBulkCall(CallInst &Call, StringRef Name) {
   Call.eraseFromParent();
 }
 
-// A sanitizer checks these calls for overlap, and needs to see them whole.
-bool isSanitized(const Function &F) {
-  return F.hasFnAttribute(Attribute::SanitizeAddress) ||
-         F.hasFnAttribute(Attribute::SanitizeHWAddress) ||
-         F.hasFnAttribute(Attribute::SanitizeMemory) || F.hasFnAttribute(Attribute::SanitizeThread);
-}
-
 } // namespace
 
 void redirectCallbacks(Module &M) {
@@ -196,7 +188,7 @@ void redirectCallbacks(Module &M) {
 void redirectBulkCalls(Module &M) {
   SmallVector<std::pair<CallInst *, StringRef>> Calls;
   for (Function &F : M) {
-    if (!wantsProbes(F) || isSanitized(F) || !KNOB(BULK, 1))
+    if (!wantsProbes(F))
       continue;
     for (Instruction &I : instructions(F))
       if (auto *Call = dyn_cast<CallInst>(&I))
