@@ -64,9 +64,12 @@ void addRuntime(Arguments &command, const Request &request) {
                              "; 'nudge doctor' lists the targets");
   command.push_back("-L" + dir);
   append(command, {"-Wl,--push-state,--as-needed", "-lnudge", "-Wl,--pop-state"});
-  // A static PIE that has a run path fails to start.
-  if (request.isStatic)
-    return;
+  if (request.isStatic) {
+    // The archive needs libc, so it must also come before one that the user names.
+    if (const auto libc = std::ranges::find(command, "-lc"); libc != command.end())
+      command.insert(libc, "-lnudge");
+    return; // A static PIE that has a run path fails to start.
+  }
   if (dir.find(':') != std::string::npos)
     throw std::runtime_error("a run path cannot hold the ':' in " + dir +
                              "; move nudge, or link with -static");
