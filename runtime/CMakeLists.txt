@@ -31,7 +31,8 @@ add_library(nudge-interrupt OBJECT
   interrupt/signal.c
   interrupt/start.c
   interrupt/stress.c
-  interrupt/worker.c)
+  interrupt/worker.c
+  profile/record.c)
 target_link_libraries(nudge-interrupt PUBLIC nudge-runtime-options)
 # A probe's stub calls into this file before it has saved any other register.
 set_source_files_properties(interrupt/poll.c PROPERTIES COMPILE_OPTIONS "-mgeneral-regs-only;-O2")

@@ -26,7 +26,8 @@ static void catch_up(void) {
 
 void nudge_disable(int id) {
   if (id == 0) {
-    nudge_self.disabled++;
+    if (nudge_self.disabled++ == 0 && nudge_self.schedule)
+      nudge_self.schedule->disabled_at = __builtin_return_address(0);
     return;
   }
   struct nudge_handler *handler = find("nudge_disable", id);

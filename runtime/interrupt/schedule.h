@@ -18,6 +18,8 @@ struct nudge_schedule {
   struct nudge_handler **by_id;
   uint32_t slots;
   uint32_t count;
+
+  const void *disabled_at; /* For the profiler: where the outermost nudge_disable(0) returned. */
 };
 
 /* The calling thread's schedule, made if there is none. Null when out of memory. */
