@@ -154,11 +154,12 @@ private:
     for (const Node *Member : Cycle)
       while (L && !L->contains(Member->Block))
         L = L->getParentLoop();
-    Node *Header = L ? Starts.lookup(L->getHeader()) : nullptr;
-    if (is_contained(Cycle, Header))
+    const BasicBlock *Block = Cycle.back()->Block;
+    if (L && is_contained(Cycle, Starts.lookup(L->getHeader()))) {
+      Block = L->getHeader();
       if (uint64_t Trips = Found.mostTrips(*L))
-        return Bound{Header, Trips};
-    const BasicBlock *Block = is_contained(Cycle, Header) ? Header->Block : Cycle.back()->Block;
+        return Bound{Starts.lookup(Block), Trips};
+    }
     Owner.report(F, "the cycle through " + Block->getNameOrAsOperand() +
                         " has no probe, no payment and no bound");
     return std::nullopt;

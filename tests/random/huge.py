@@ -1,6 +1,7 @@
 """Writes the IR of one huge function with many loops, to measure the pass's compile time on.
 
-At scale 1 it has 15,000 instructions, which is the order of SQLite's sqlite3VdbeExec. To time it:
+At scale 1 it has 15,000 instructions. SQLite's largest function, sqlite3VdbeExec, has about 7,500
+machine instructions in Debian's build. To time the pass:
   huge.py dispatch 10 | opt -load-pass-plugin=plugin.so -passes=nudge -time-passes -disable-output
 """
 
