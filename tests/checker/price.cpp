@@ -74,9 +74,9 @@ std::optional<Floor> floorOf(const SCEV *Value, const Course &Ahead, ScalarEvolu
       Inner = {Inner->PerRepeat * Factor, (Inner->Fixed * Factor) + Offset};
     return Inner;
   };
-  double Stride = Ahead.Stride.roundToDouble();
+  double Stride = static_cast<double>(Ahead.Stride);
   Type *Narrow = Ahead.Distance->getType();
-  const SCEV *StrideValue = Evolution.getConstant(Ahead.Stride);
+  const SCEV *StrideValue = Evolution.getConstant(Narrow, Ahead.Stride);
   const SCEV *Same = Evolution.getTruncateOrZeroExtend(Value, Narrow);
   if (Value == Ahead.Distance)
     return Floor{Stride, 0};
@@ -100,13 +100,14 @@ std::optional<Floor> floorOf(const SCEV *Value, const Course &Ahead, ScalarEvolu
   if (!Value->getType()->isIntegerTy(64))
     return std::nullopt;
   // An exact division by an odd number is written as a product with its inverse, so undo that.
-  APInt Odd = Ahead.Stride.lshr(Ahead.Stride.countr_zero()).zext(64);
-  Linear Own = split(Evolution.getMulExpr(Value, Evolution.getConstant(Odd)), Evolution);
+  uint64_t Odd = Ahead.Stride >> countr_zero(Ahead.Stride);
+  Linear Own =
+      split(Evolution.getMulExpr(Value, Evolution.getConstant(Value->getType(), Odd)), Evolution);
   Linear Far = ceilingOf(Ahead.Distance, Evolution);
   if (Own.Rest == Far.Rest && Far.Factor != 0) {
     double Ratio = static_cast<double>(Own.Factor) / static_cast<double>(Far.Factor);
     double Fixed = static_cast<double>(Own.Offset) - (Ratio * static_cast<double>(Far.Offset));
-    return Floor{Ratio * Stride / Odd.roundToDouble(), Fixed / Odd.roundToDouble()};
+    return Floor{Ratio * Stride / static_cast<double>(Odd), Fixed / static_cast<double>(Odd)};
   }
   Own = split(Value, Evolution);
   if (Own.Rest == Value || Own.Factor == 0)
@@ -135,13 +136,14 @@ std::optional<Course> courseOf(const Loop &L, ScalarEvolution &Evolution) {
   const APInt *Step = nullptr;
   if (!match(Gap, m_scev_AffineAddRec(m_SCEV(First), m_scev_APInt(Step), m_SpecificLoop(&L))))
     return std::nullopt;
-  return Course{Step->isNegative() ? First : Evolution.getNegativeSCEV(First), Step->abs(), Gap};
+  return Course{Step->isNegative() ? First : Evolution.getNegativeSCEV(First),
+                Step->abs().getZExtValue(), Gap};
 }
 
 bool covers(const SCEV *Price, const Course &Ahead, ScalarEvolution &Evolution) {
-  APInt MostRepeats = Evolution.getUnsignedRangeMax(Ahead.Distance).udiv(Ahead.Stride).zext(64);
-  if (const APInt Least = Evolution.getSignedRangeMin(Price);
-      Least.isStrictlyPositive() && Least.ugt(MostRepeats))
+  uint64_t Farthest = Evolution.getUnsignedRangeMax(Ahead.Distance).getZExtValue();
+  int64_t Cheapest = Evolution.getSignedRangeMin(Price).getSExtValue();
+  if (Cheapest > 0 && static_cast<uint64_t>(Cheapest) > Farthest / Ahead.Stride)
     return true;
   std::optional<Floor> Least = floorOf(Price, Ahead, Evolution);
   return Least && Least->PerRepeat >= 1 && Least->Fixed > 0;

@@ -12,7 +12,7 @@ namespace checker {
 // A loop takes its back edge once for each stride of the distance.
 struct Course {
   const llvm::SCEV *Distance;
-  llvm::APInt Stride;
+  uint64_t Stride;
   const llvm::SCEV *Gap; // Between the position and the limit. The loop ends when it is zero.
 };
 

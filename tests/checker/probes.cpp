@@ -8,6 +8,7 @@
 #include "budget.h"
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -102,7 +103,8 @@ Function &Probes::takeOutSlowPaths(Function &F) {
       continue;
     if (Branch->Left->hasNPredecessors(2))
       Refilled.insert(Branch->Left);
-    ReplaceInstWithInst(Block.getTerminator(), BranchInst::Create(Branch->Left));
+    Block.getTerminator()->eraseFromParent();
+    IRBuilder<>(&Block).CreateBr(Branch->Left);
     SlowPaths.push_back(Branch->Spent);
   }
   DeleteDeadBlocks(SlowPaths);
