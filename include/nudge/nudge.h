@@ -3,5 +3,7 @@
 #define NUDGE_NUDGE_H
 
 #include <nudge/interrupt.h>
+#include <nudge/sync.h>
+#include <nudge/task.h>
 
 #endif
