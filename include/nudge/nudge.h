@@ -3,6 +3,8 @@
 #define NUDGE_NUDGE_H
 
 #include <nudge/interrupt.h>
+#include <nudge/io.h>
+#include <nudge/source.h>
 #include <nudge/sync.h>
 #include <nudge/task.h>
 

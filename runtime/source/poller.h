@@ -1,0 +1,111 @@
+/*
+ * What a kernel thread has asked the kernel to watch, behind one check: on io_uring, or on epoll
+ * where that is refused.
+ *
+ * A watch is one-shot and level-triggered, and nothing is remembered of a descriptor between two
+ * watches. So descriptors need no registration, and may be closed and reused freely.
+ *
+ * Only the kernel thread that opened a poller may use it, with interrupts held off, except where a
+ * function says otherwise. No function here keeps errno.
+ */
+#ifndef NUDGE_SOURCE_POLLER_H
+#define NUDGE_SOURCE_POLLER_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum nudge_watch_kind { NUDGE_WATCH_READY, NUDGE_WATCH_READ, NUDGE_WATCH_WRITE, NUDGE_WATCH_FSYNC };
+
+/* The caller fills the first group, and keeps the watch in place until `done` is called. */
+struct nudge_watch {
+  /*
+   * Called exactly once, from nudge_poller_dispatch(). It may start watches. The result is the
+   * events that are ready, that of the file operation, or -errno: -ECANCELED after a cancel.
+   */
+  void (*done)(struct nudge_watch *watch, int result);
+  enum nudge_watch_kind kind;
+  int fd;
+  uint32_t events; /* For NUDGE_WATCH_READY. */
+  uint32_t size;   /* These three are for reads and writes. */
+  void *buffer;
+  int64_t offset;
+
+  struct nudge_poller *poller;
+  struct nudge_watch *next_chore;
+  struct nudge_watch *next_on_fd;
+  _Atomic int state;
+  int result;
+  bool in_kernel;
+};
+
+struct nudge_poller {
+  /* The back end has something to do when `*signal & signal_mask` or `backlog` is not zero. */
+  const _Atomic unsigned *signal;
+  unsigned signal_mask;
+  bool backlog;
+  int doorbell; /* An eventfd. A write to it ends a sleep. */
+  const struct nudge_backend *backend;
+  void *state;
+
+  /* Other threads write from here on. */
+  _Atomic(struct nudge_watch *) chores; /* Watches to cancel, or to finish without the kernel. */
+  _Atomic int sleep;
+};
+
+/*
+ * Returns 0, -ENOMEM, -EMFILE or -ENFILE. A `movable` poller is on epoll, and may be used by one
+ * kernel thread after another.
+ */
+int nudge_poller_open(struct nudge_poller *poller, bool movable);
+
+/*
+ * Drops the watches without calling them. Closing a ring interrupts a later system call of its
+ * owner with EINTR, so do this only as the thread exits.
+ */
+void nudge_poller_close(struct nudge_poller *poller);
+
+/*
+ * For the child of fork(), which shares the old kernel objects with its parent: makes new ones, and
+ * drops the watches without calling them. Stops the program if it cannot.
+ */
+void nudge_poller_reopen(struct nudge_poller *poller);
+
+/*
+ * Whether nudge_poller_dispatch() has anything to do. It reads only memory. Epoll shows nothing in
+ * memory, so there it is true whenever there is a watch.
+ */
+static inline bool nudge_poller_pending(const struct nudge_poller *poller) {
+  return (atomic_load_explicit(poller->signal, memory_order_relaxed) & poller->signal_mask) ||
+         poller->backlog || atomic_load_explicit(&poller->chores, memory_order_relaxed);
+}
+
+/* Hands new watches to the kernel, and calls those that are done. It never blocks. */
+void nudge_poller_dispatch(struct nudge_poller *poller);
+
+/*
+ * Hands new watches to the kernel, and sleeps until one is done, a wake, or the timeout, for which
+ * UINT64_MAX means none. It may return early. It calls no watch: check and dispatch next.
+ * Returns false if a signal ended it.
+ */
+bool nudge_poller_sleep(struct nudge_poller *poller, uint64_t timeout_ns);
+
+/*
+ * From any thread: ends the current sleep or, failing that, the next one. The sleeper then sees
+ * what the caller wrote before. It makes a system call only if the owner sleeps.
+ */
+void nudge_poller_wake(struct nudge_poller *poller);
+
+/*
+ * Starts a watch. The kernel may not learn of it before the next dispatch or sleep. Returns 0, or
+ * -errno, and then `done` is not called. Epoll refuses file operations with -EOPNOTSUPP.
+ */
+int nudge_poller_watch(struct nudge_poller *poller, struct nudge_watch *watch);
+
+/*
+ * From any thread: hastens the end of a watch for readiness, if it has not ended. Once `done` is
+ * called, the kernel has let go of the file.
+ */
+void nudge_watch_cancel(struct nudge_watch *watch);
+
+#endif
