@@ -1,0 +1,43 @@
+/* What the poller needs of the kernel. uring.c and epoll.c each provide it. */
+#ifndef NUDGE_SOURCE_BACKEND_H
+#define NUDGE_SOURCE_BACKEND_H
+
+#include "arch.h"
+#include "source/poller.h"
+
+#include <sys/syscall.h>
+#include <time.h>
+
+struct nudge_backend {
+  const char *name;
+  /* Sets `state`, `signal` and `signal_mask`, and watches the doorbell. Returns 0 or -errno. */
+  int (*open)(struct nudge_poller *poller);
+  void (*close)(struct nudge_poller *poller);
+  /* Returns 0, -errno, or the events of a descriptor that is always ready. */
+  int (*start)(struct nudge_poller *poller, struct nudge_watch *watch);
+  /* The watch finishes now or in a later collect. Returns false to be asked again. */
+  bool (*cancel)(struct nudge_poller *poller, struct nudge_watch *watch);
+  void (*collect)(struct nudge_poller *poller);
+  /* As nudge_poller_sleep(). It sets `backlog` if it leaves something to collect. */
+  bool (*sleep)(struct nudge_poller *poller, uint64_t timeout_ns);
+};
+
+extern const struct nudge_backend nudge_uring_backend, nudge_epoll_backend;
+
+/* For a back end to call when the kernel has let go of a watch. */
+void nudge_watch_finish(struct nudge_watch *watch, int result);
+
+/* A descriptor that is readable while a movable poller has something to dispatch. */
+int nudge_epoll_descriptor(const struct nudge_poller *poller);
+
+/* Nobody reads a doorbell: each write is an edge, and the count has 64 bits. */
+static inline void nudge_doorbell_ring(int doorbell) {
+  uint64_t one = 1;
+  nudge_arch_syscall(SYS_write, doorbell, (long)&one, sizeof one, 0, 0, 0);
+}
+
+static inline struct timespec nudge_timespec(uint64_t ns) {
+  return (struct timespec){.tv_sec = (time_t)(ns / 1000000000), .tv_nsec = (long)(ns % 1000000000)};
+}
+
+#endif

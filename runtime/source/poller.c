@@ -1,0 +1,138 @@
+/*
+ * The part of the poller that both back ends share: sleeping and waking, and cancelling.
+ *
+ * Only a ring's owner can cancel, so any other thread leaves the watch on the owner's list of
+ * chores. While a watch is on that list its end is put off, since `done` may free it.
+ */
+#include "source/poller.h"
+
+#include "interrupt/fail.h"
+#include "source/backend.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum { AWAKE, ASLEEP, WOKEN };
+enum { WATCHING, LISTED, ENDING };
+
+static bool epoll_is_forced(void) {
+  const char *value = secure_getenv("NUDGE_BACKEND");
+  if (!value || !*value || strcmp(value, "auto") == 0)
+    return false;
+  if (strcmp(value, "epoll") != 0)
+    nudge_fail("NUDGE_BACKEND must be auto or epoll, not '%.40s'", value);
+  return true;
+}
+
+static int open_on(struct nudge_poller *poller, const struct nudge_backend *backend) {
+  poller->backend = backend;
+  return backend->open(poller);
+}
+
+int nudge_poller_open(struct nudge_poller *poller, bool movable) {
+  *poller = (struct nudge_poller){.doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+  if (poller->doorbell < 0)
+    return -errno;
+  if (!epoll_is_forced() && !movable) {
+#ifdef NUDGE_HAVE_LIBURING
+    if (open_on(poller, &nudge_uring_backend) == 0)
+      return 0;
+#endif
+  }
+  int error = open_on(poller, &nudge_epoll_backend);
+  if (error)
+    close(poller->doorbell);
+  return error;
+}
+
+void nudge_poller_close(struct nudge_poller *poller) {
+  poller->backend->close(poller);
+  close(poller->doorbell);
+}
+
+void nudge_poller_reopen(struct nudge_poller *poller) {
+  nudge_poller_close(poller);
+  int error = nudge_poller_open(poller, poller->backend == &nudge_epoll_backend);
+  if (error)
+    nudge_fail("cannot watch descriptors after fork: %s", strerror(-error));
+}
+
+/* The release publishes the watch to the exchange in do_chores(). */
+static void add_chore(struct nudge_poller *poller, struct nudge_watch *watch) {
+  watch->next_chore = atomic_load_explicit(&poller->chores, memory_order_relaxed);
+  while (!atomic_compare_exchange_weak_explicit(&poller->chores, &watch->next_chore, watch,
+                                                memory_order_release, memory_order_relaxed))
+    ;
+}
+
+static void do_chores(struct nudge_poller *poller) {
+  struct nudge_watch *next = atomic_exchange_explicit(&poller->chores, NULL, memory_order_acquire);
+  for (struct nudge_watch *watch; (watch = next);) {
+    next = watch->next_chore;
+    atomic_store_explicit(&watch->state, ENDING, memory_order_relaxed);
+    if (!watch->in_kernel) {
+      watch->done(watch, watch->result);
+    } else if (!poller->backend->cancel(poller, watch)) {
+      atomic_store_explicit(&watch->state, LISTED, memory_order_relaxed);
+      add_chore(poller, watch);
+    }
+  }
+}
+
+int nudge_poller_watch(struct nudge_poller *poller, struct nudge_watch *watch) {
+  watch->poller = poller;
+  watch->result = poller->backend->start(poller, watch);
+  if (watch->result < 0)
+    return watch->result;
+  watch->in_kernel = watch->result == 0;
+  atomic_store_explicit(&watch->state, watch->in_kernel ? WATCHING : LISTED, memory_order_relaxed);
+  if (!watch->in_kernel)
+    add_chore(poller, watch);
+  return 0;
+}
+
+/* The state only decides who goes on with the watch, so it needs no ordering. */
+static int leave_watching(struct nudge_watch *watch, int state) {
+  int old = WATCHING;
+  atomic_compare_exchange_strong_explicit(&watch->state, &old, state, memory_order_relaxed,
+                                          memory_order_relaxed);
+  return old;
+}
+
+void nudge_watch_cancel(struct nudge_watch *watch) {
+  struct nudge_poller *poller = watch->poller;
+  if (leave_watching(watch, LISTED) != WATCHING)
+    return;
+  add_chore(poller, watch);
+  nudge_poller_wake(poller);
+}
+
+void nudge_watch_finish(struct nudge_watch *watch, int result) {
+  watch->in_kernel = false;
+  watch->result = result;
+  if (leave_watching(watch, ENDING) != LISTED)
+    watch->done(watch, result);
+}
+
+void nudge_poller_dispatch(struct nudge_poller *poller) {
+  if (atomic_load_explicit(&poller->chores, memory_order_relaxed))
+    do_chores(poller);
+  poller->backend->collect(poller);
+}
+
+/* Every change of `sleep` is an exchange, so each side sees what the other wrote before its own. */
+bool nudge_poller_sleep(struct nudge_poller *poller, uint64_t timeout_ns) {
+  bool undisturbed = true;
+  if (atomic_exchange(&poller->sleep, ASLEEP) == AWAKE && !poller->chores)
+    undisturbed = poller->backend->sleep(poller, timeout_ns);
+  atomic_exchange(&poller->sleep, AWAKE);
+  return undisturbed;
+}
+
+void nudge_poller_wake(struct nudge_poller *poller) {
+  if (atomic_exchange(&poller->sleep, WOKEN) == ASLEEP)
+    nudge_doorbell_ring(poller->doorbell);
+}

@@ -1,0 +1,150 @@
+/*
+ * The poller on io_uring.
+ *
+ * With DEFER_TASKRUN the kernel does not disturb the thread when a descriptor becomes ready. It
+ * raises a flag in shared memory, and posts the completion when the thread next enters the ring.
+ * That one entry also submits all the watches that were started since the last.
+ */
+#include "source/backend.h"
+
+#include <errno.h>
+#include <liburing.h>
+#include <poll.h>
+#include <stdlib.h>
+
+enum { SUBMISSIONS = 256, COMPLETIONS = 1024 };
+
+/* What a completion carries, when it is not the address of a watch. */
+enum { IGNORED, DOORBELL };
+
+static struct io_uring_sqe *next_submission(struct nudge_poller *poller) {
+  struct io_uring *ring = poller->state;
+  poller->backlog = true;
+  if (io_uring_sq_space_left(ring) == 0)
+    io_uring_submit(ring);
+  return io_uring_get_sqe(ring);
+}
+
+struct uring {
+  struct io_uring ring; /* First, so that the poller's state points to it too. */
+  bool hears_doorbell;
+};
+
+static void listen_to_doorbell(struct nudge_poller *poller) {
+  struct uring *uring = poller->state;
+  struct io_uring_sqe *submission = next_submission(poller);
+  if (!submission)
+    return;
+  io_uring_prep_poll_multishot(submission, poller->doorbell, POLLIN);
+  io_uring_sqe_set_data64(submission, DOORBELL);
+  uring->hears_doorbell = true;
+}
+
+static void uring_close(struct nudge_poller *poller) {
+  io_uring_queue_exit(poller->state);
+  free(poller->state);
+}
+
+static int uring_open(struct nudge_poller *poller) {
+  struct uring *uring = calloc(1, sizeof *uring);
+  if (!uring)
+    return -ENOMEM;
+  struct io_uring_params params = {.cq_entries = COMPLETIONS,
+                                   .flags = IORING_SETUP_DEFER_TASKRUN |
+                                            IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_TASKRUN_FLAG |
+                                            IORING_SETUP_SUBMIT_ALL | IORING_SETUP_CQSIZE};
+  int error = io_uring_queue_init_params(SUBMISSIONS, &uring->ring, &params);
+  if (error) {
+    free(uring);
+    return error;
+  }
+  poller->state = uring;
+  poller->signal = (const _Atomic unsigned *)uring->ring.sq.kflags;
+  poller->signal_mask = IORING_SQ_TASKRUN | IORING_SQ_CQ_OVERFLOW;
+
+  /* A filter may let a ring be made and not be entered. */
+  listen_to_doorbell(poller);
+  poller->backlog = false;
+  if (io_uring_submit(&uring->ring) == 1)
+    return 0;
+  uring_close(poller);
+  return -EPERM;
+}
+
+static int uring_start(struct nudge_poller *poller, struct nudge_watch *watch) {
+  struct io_uring_sqe *submission = next_submission(poller);
+  if (!submission)
+    return -ENOMEM;
+  switch (watch->kind) {
+  case NUDGE_WATCH_READY:
+    io_uring_prep_poll_add(submission, watch->fd, watch->events);
+    break;
+  case NUDGE_WATCH_READ:
+    io_uring_prep_read(submission, watch->fd, watch->buffer, watch->size, watch->offset);
+    break;
+  case NUDGE_WATCH_WRITE:
+    io_uring_prep_write(submission, watch->fd, watch->buffer, watch->size, watch->offset);
+    break;
+  case NUDGE_WATCH_FSYNC:
+    io_uring_prep_fsync(submission, watch->fd, 0);
+    break;
+  }
+  /* Otherwise the kernel would first try a file operation on this thread. */
+  if (watch->kind != NUDGE_WATCH_READY)
+    io_uring_sqe_set_flags(submission, IOSQE_ASYNC);
+  io_uring_sqe_set_data(submission, watch);
+  return 0;
+}
+
+/* If the watch ends first and its memory is used again, this still comes before the new one. */
+static bool uring_cancel(struct nudge_poller *poller, struct nudge_watch *watch) {
+  struct io_uring_sqe *submission = next_submission(poller);
+  if (!submission)
+    return false;
+  io_uring_prep_cancel(submission, watch, 0);
+  io_uring_sqe_set_data64(submission, IGNORED);
+  return true;
+}
+
+static void uring_collect(struct nudge_poller *poller) {
+  struct uring *uring = poller->state;
+  struct io_uring *ring = &uring->ring;
+  if (io_uring_sq_ready(ring) || (*poller->signal & poller->signal_mask))
+    io_uring_submit_and_get_events(ring);
+  for (unsigned left = io_uring_cq_ready(ring); left; left--) {
+    struct io_uring_cqe *completion;
+    io_uring_peek_cqe(ring, &completion);
+    uint64_t tag = completion->user_data;
+    int result = completion->res;
+    if (tag == DOORBELL && !(completion->flags & IORING_CQE_F_MORE))
+      uring->hears_doorbell = false;
+    io_uring_cqe_seen(ring, completion);
+    if (tag > DOORBELL)
+      nudge_watch_finish((struct nudge_watch *)tag, result);
+  }
+  poller->backlog = io_uring_sq_ready(ring) || io_uring_cq_ready(ring);
+}
+
+static bool uring_sleep(struct nudge_poller *poller, uint64_t timeout_ns) {
+  struct uring *uring = poller->state;
+  struct io_uring *ring = &uring->ring;
+  if (!uring->hears_doorbell)
+    listen_to_doorbell(poller);
+  if (!uring->hears_doorbell)
+    timeout_ns = 0;
+  struct timespec time = nudge_timespec(timeout_ns);
+  struct __kernel_timespec timeout = {time.tv_sec, time.tv_nsec};
+  struct io_uring_cqe *completion;
+  int result = io_uring_submit_and_wait_timeout(ring, &completion, 1,
+                                                timeout_ns == UINT64_MAX ? NULL : &timeout, NULL);
+  poller->backlog = io_uring_sq_ready(ring) || io_uring_cq_ready(ring);
+  return result != -EINTR;
+}
+
+const struct nudge_backend nudge_uring_backend = {.name = "io_uring",
+                                                  .open = uring_open,
+                                                  .close = uring_close,
+                                                  .start = uring_start,
+                                                  .cancel = uring_cancel,
+                                                  .collect = uring_collect,
+                                                  .sleep = uring_sleep};
