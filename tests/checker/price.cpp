@@ -15,6 +15,23 @@ namespace {
 // A count that is capped this high is more than any budget with a deadline behind it.
 constexpr uint64_t LeastCap = uint64_t{1} << 40;
 
+// SCEV leaves operands that it cannot rank in the order in which it met them.
+bool same(const SCEV *A, const SCEV *B) {
+  if (A == B || A->getSCEVType() != B->getSCEVType() || A->getType() != B->getType() ||
+      A->operands().empty() || isa<SCEVAddRecExpr>(A))
+    return A == B;
+  if (!isa<SCEVCommutativeExpr>(A))
+    return equal(A->operands(), B->operands(), same);
+  SmallVector<const SCEV *> Unmatched(B->operands());
+  for (const SCEV *Operand : A->operands()) {
+    auto *Match = find_if(Unmatched, [&](const SCEV *Other) { return same(Operand, Other); });
+    if (Match == Unmatched.end())
+      return false;
+    Unmatched.erase(Match);
+  }
+  return Unmatched.empty();
+}
+
 // An expression as offset + factor * rest, with the greatest factor that its terms share.
 struct Linear {
   int64_t Offset = 0;
@@ -77,11 +94,11 @@ std::optional<Floor> floorOf(const SCEV *Value, const Course &Ahead, ScalarEvolu
   double Stride = static_cast<double>(Ahead.Stride);
   Type *Narrow = Ahead.Distance->getType();
   const SCEV *StrideValue = Evolution.getConstant(Narrow, Ahead.Stride);
-  const SCEV *Same = Evolution.getTruncateOrZeroExtend(Value, Narrow);
-  if (Value == Ahead.Distance)
+  const SCEV *Narrowed = Evolution.getTruncateOrZeroExtend(Value, Narrow);
+  if (same(Value, Ahead.Distance))
     return Floor{Stride, 0};
-  if (Value == Evolution.getUDivExpr(Ahead.Distance, StrideValue) ||
-      Evolution.getMulExpr(Same, StrideValue) == Ahead.Distance)
+  if (same(Value, Evolution.getUDivExpr(Ahead.Distance, StrideValue)) ||
+      same(Evolution.getMulExpr(Narrowed, StrideValue), Ahead.Distance))
     return Floor{1, 0};
 
   const SCEV *Part = nullptr;
@@ -104,7 +121,7 @@ std::optional<Floor> floorOf(const SCEV *Value, const Course &Ahead, ScalarEvolu
   Linear Own =
       split(Evolution.getMulExpr(Value, Evolution.getConstant(Value->getType(), Odd)), Evolution);
   Linear Far = ceilingOf(Ahead.Distance, Evolution);
-  if (Own.Rest == Far.Rest && Far.Factor != 0) {
+  if (same(Own.Rest, Far.Rest) && Far.Factor != 0) {
     double Ratio = static_cast<double>(Own.Factor) / static_cast<double>(Far.Factor);
     double Fixed = static_cast<double>(Own.Offset) - (Ratio * static_cast<double>(Far.Offset));
     return Floor{Ratio * Stride / static_cast<double>(Odd), Fixed / static_cast<double>(Odd)};
