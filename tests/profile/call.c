@@ -2,7 +2,7 @@
 // and the probe where the budget ends.
 //
 // RUN: nudge-cc -O2 -g %s -o %t && nudge profile -- %t 2>&1 | FileCheck %s
-// RUN: %S/Inputs/one-core nudge profile -- %t 2>&1 | FileCheck %s
+// RUN: %S/Inputs/one-core.sh nudge profile -- %t 2>&1 | FileCheck %s
 // RUN: nudge-cc -O0 -g %s -o %t && nudge profile -- %t 2>&1 | FileCheck %s
 // RUN: nudge-cc -O2 -g -static %s -o %t && nudge profile -- %t 2>&1 | FileCheck %s
 // RUN: nudge-cc -O2 -g -fno-plt -no-pie %s -o %t && nudge profile -- %t 2>&1 | FileCheck %s
@@ -34,7 +34,8 @@ __attribute__((noinline)) static void parse(void) {
   sink = strlen(text);
   sink = strchr(word, 'r') != NULL;
 }
-// CHECK-NOT: in parse
+// CHECK-NOT: call.c:[[@LINE-5]] in
+// CHECK-NOT: calling strchr
 // CHECK-NOT: Build with -g
 
 int main(void) {

@@ -2,7 +2,7 @@
 // library calls, where preemption, timer interrupts and the hypervisor all find them.
 //
 // RUN: nudge-cc -O2 -g %s -o %t
-// RUN: %S/Inputs/one-core nudge profile --json --output %t.json -- %t
+// RUN: %S/Inputs/one-core.sh nudge profile --json --output %t.json -- %t
 // RUN: %python %S/Inputs/check_off_core.py %t.json
 // RUN: nudge profile -- %t 2>&1 | FileCheck %s
 #include "Inputs/work.h"

@@ -1,7 +1,7 @@
 // Gaps of some tens of microseconds are ranked by the time that they take.
 //
 // RUN: nudge-cc -O2 -g %s -o %t && nudge profile -- %t 2>&1 | FileCheck %s
-// RUN: %S/Inputs/one-core nudge profile -- %t 2>&1 | FileCheck %s
+// RUN: %S/Inputs/one-core.sh nudge profile -- %t 2>&1 | FileCheck %s
 #include "Inputs/work.h"
 
 #include <nudge/nudge.h>

@@ -4,7 +4,7 @@
 // REQUIRES: x86_64
 // RUN: nudge-cc -O2 -g %s -o %t
 // RUN: nudge profile -- %t 2>&1 | FileCheck %s
-// RUN: %S/Inputs/one-core nudge profile -- %t 2>&1 | FileCheck %s
+// RUN: %S/Inputs/one-core.sh nudge profile -- %t 2>&1 | FileCheck %s
 //
 // CHECK: Causes of gaps on the core
 // CHECK: in fill_buffers, calling {{read|getrandom}}

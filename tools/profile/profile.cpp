@@ -1,8 +1,10 @@
 #include "profile/profile.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace nudge {
 namespace {
@@ -11,9 +13,6 @@ namespace {
 // at whatever line is running, and the thread's CPU clock counts it. Such gaps take a few percent
 // of the time. So a line is guilty by frequency if far more than this part of its samples is late.
 constexpr double lateByChance = 0.1;
-
-// Now and then a second such gap follows the sample of a first, and passes for proof.
-constexpr uint64_t provenByChanceDivisor = 50;
 
 // The on-time samples that a line may well have had, though none was taken.
 constexpr double unseenOnTime = 8;
@@ -25,6 +24,12 @@ bool isOftenLate(const Evidence &evidence) {
   const double expected =
       lateByChance * (static_cast<double>(evidence.late + evidence.onTime) + unseenOnTime);
   return static_cast<double>(evidence.late) > expected + (3 * std::sqrt(expected)) + 1;
+}
+
+// Now and then a second such gap follows a sample, and passes for proof. That befalls a line as
+// often as the line runs, so each eightfold of on-time samples calls for one proof more.
+bool isProven(const Evidence &evidence) {
+  return std::cmp_greater(3 * evidence.proofs, std::bit_width(evidence.onTime));
 }
 
 std::vector<std::pair<Finding, Evidence>> mergeByLine(const std::map<Site, Evidence> &sites) {
@@ -68,6 +73,7 @@ Evidence &Evidence::operator+=(const Evidence &other) {
   late += other.late;
   onTime += other.onTime;
   lateNs += other.lateNs;
+  proofs += other.proofs;
   provenNs += other.provenNs;
   longestNs = std::max(longestNs, other.longestNs);
   longestProvenNs = std::max(longestProvenNs, other.longestProvenNs);
@@ -117,7 +123,7 @@ Verdict judge(const Profile &profile) {
     finding.samples = evidence.late;
     finding.lateNs = guilty ? evidence.lateNs : evidence.provenNs;
     finding.longestNs = guilty ? evidence.longestNs : evidence.longestProvenNs;
-    if (finding.lateNs > evidence.lateNs / provenByChanceDivisor)
+    if (guilty || isProven(evidence))
       (blocked ? verdict.blocked : verdict.running).push_back(finding);
   }
   shareOut(verdict.running, profile.tally.late_ns[NUDGE_RUNNING], runningNs);

@@ -16,7 +16,8 @@ struct Evidence {
   uint64_t late = 0;     ///< Samples that found the interrupt overdue.
   uint64_t onTime = 0;   ///< Samples that did not, scaled up for those that were not taken.
   uint64_t lateNs = 0;   ///< The time that the late samples stand for.
-  uint64_t provenNs = 0; ///< The part of it whose gaps went on long after the sample.
+  uint64_t proofs = 0;   ///< Late samples whose gaps went on long after them.
+  uint64_t provenNs = 0; ///< The time that those stand for.
   uint64_t longestNs = 0;
   uint64_t longestProvenNs = 0;
 

@@ -86,10 +86,16 @@ void Watch::visit(const Tick &tick) {
     // A thread that we have released looks asleep until its core has woken up.
     if (ageNs > shared.profile.gapNs && (position->inCall || load(slot.stops) == 0))
       sampleBlocked(*position, startNs, weightNs);
-  } else if (!shared.tracer.traces(tid())) {
+  } else if (!shared.tracer.traces(tid()) && hasRunSinceStop(startNs)) {
     gap.sleep = nullptr;
     requestStop(tick, weightNs, suspicious ? 1 : calmStride);
   }
+}
+
+// A thread that waits for a core would spend each of its turns on our stops, and their cost would
+// add up to look like a gap.
+bool Watch::hasRunSinceStop(uint64_t startNs) const {
+  return startNs != lastStop.startNs || cpuTime(tid()) > lastStop.cpuNs + NUDGE_VISIT_NS;
 }
 
 void Watch::sampleBlocked(Position position, uint64_t startNs, uint64_t weightNs) {
@@ -155,6 +161,7 @@ void Watch::stopped(int status) {
   }
   const uint64_t stoppedNs = now();
   const uint64_t cpuNs = cpuTime(tid()).value_or(0);
+  lastStop = {intervalStart(), cpuNs};
   const uint64_t ranNs = nudge_excess(cpuNs, load(slot.audit_cpu_ns) +
                                                  nudge_excess(asked->startNs, load(slot.audit_ns)));
   // The CPU clock includes the way into the stop, so alone it shows only a long gap. A short one
@@ -221,6 +228,7 @@ void Watch::settleSuspect(uint64_t cpuNs) {
   const std::optional<Suspect> suspect = std::exchange(gap.suspect, std::nullopt);
   if (!suspect || cpuNs <= suspect->cpuNs + shared.profile.gapNs + NUDGE_VISIT_NS)
     return;
+  suspect->evidence->proofs++;
   suspect->evidence->provenNs += suspect->weightNs;
   gap.proven.insert(suspect->evidence);
 }

@@ -75,6 +75,7 @@ private:
   };
 
   uint64_t intervalStart() const;
+  bool hasRunSinceStop(uint64_t startNs) const;
   bool isTimely(const Request &asked) const;
   Masks readMasks();
   Evidence *evidenceFor(const Snapshot &snapshot, const Masks &masks);
@@ -89,6 +90,10 @@ private:
   bool refused = false;
   uint64_t seenLateNs = 0;
   uint64_t seenTicks = 0;
+  struct {
+    uint64_t startNs = 0; ///< Of the interval that the thread was in.
+    uint64_t cpuNs = 0;
+  } lastStop;
   std::optional<Request> request;
   Gap gap;
 };
