@@ -66,7 +66,7 @@ int nudge_wait(uint64_t timeout_ns);
 /* What serves the caller's descriptors: "io_uring" or "epoll". Null if neither can be opened. */
 const char *nudge_backend(void);
 
-/* A handle through which any thread posts to one thread. It survives fork(). */
+/* A handle through which any thread posts to one thread. After fork(), both copies post to it. */
 typedef struct nudge_port nudge_port;
 
 /* Makes a handle that posts to the calling thread. Returns 0 or an error. */
@@ -85,7 +85,8 @@ void nudge_port_close(nudge_port *port);
 
 /*
  * Marks a vector pending, and wakes the thread if it sleeps; only then is there a system call.
- * Safe in a signal's handler. Returns 0; -EINVAL; -ESRCH once the thread has returned or exited.
+ * Safe in a signal's handler. Returns 0; -EINVAL; -ESRCH if the thread has ended. The end of its
+ * whole process is not reported.
  */
 int nudge_post(nudge_port *port, unsigned vector);
 

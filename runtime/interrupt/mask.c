@@ -44,6 +44,8 @@ void nudge_enable(int id) {
     return;
   if (handler)
     nudge_queue_insert(handler);
+  if (handler && handler->hooks && handler->hooks->enabled)
+    handler->hooks->enabled(handler->arg);
   catch_up();
 }
 

@@ -5,6 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* For a layer that keeps state behind a handler. Both get the handler's argument. */
+struct nudge_handler_hooks {
+  void (*enabled)(void *arg); /* May be null. */
+  void (*ended)(void *arg);
+};
+
 struct nudge_handler {
   uint64_t deadline; /* In ticks or in work, as are the next three. */
   uint64_t period;
@@ -15,7 +21,8 @@ struct nudge_handler {
     void (*counted)(void *, uint64_t);
   } call;
   void *arg;
-  struct nudge_queue *queue; /* The one that it is in, unless it is disabled. */
+  const struct nudge_handler_hooks *hooks; /* Usually null. */
+  struct nudge_queue *queue;               /* The one that it is in, unless it is disabled. */
   uint32_t position;
   uint32_t disabled;
   uint32_t pass; /* The last pass of delivery that saw it. */

@@ -111,6 +111,8 @@ void nudge_schedule_remove(struct nudge_schedule *schedule, struct nudge_handler
     nudge_queue_remove(handler);
   *slot(schedule, handler->id) = NULL;
   schedule->count--;
+  if (handler->hooks)
+    handler->hooks->ended(handler->arg);
   free(handler);
 }
 

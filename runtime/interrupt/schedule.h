@@ -19,6 +19,7 @@ struct nudge_schedule {
   uint32_t slots;
   uint32_t count;
 
+  struct nudge_sources *sources; /* Null until the thread uses event sources. */
   const void *disabled_at; /* For the profiler: where the outermost nudge_disable(0) returned. */
 };
 

@@ -24,6 +24,9 @@ struct nudge_backend {
 
 extern const struct nudge_backend nudge_uring_backend, nudge_epoll_backend;
 
+/* That of the last poller to be opened that had a choice. */
+extern _Atomic(const struct nudge_backend *) nudge_latest_backend;
+
 /* For a back end to call when the kernel has let go of a watch. */
 void nudge_watch_finish(struct nudge_watch *watch, int result);
 

@@ -15,6 +15,14 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#ifdef NUDGE_HAVE_LIBURING
+#define BEST_BACKEND nudge_uring_backend
+#else
+#define BEST_BACKEND nudge_epoll_backend
+#endif
+
+_Atomic(const struct nudge_backend *) nudge_latest_backend;
+
 enum { AWAKE, ASLEEP, WOKEN };
 enum { WATCHING, LISTED, ENDING };
 
@@ -36,15 +44,13 @@ int nudge_poller_open(struct nudge_poller *poller, bool movable) {
   *poller = (struct nudge_poller){.doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
   if (poller->doorbell < 0)
     return -errno;
-  if (!epoll_is_forced() && !movable) {
-#ifdef NUDGE_HAVE_LIBURING
-    if (open_on(poller, &nudge_uring_backend) == 0)
-      return 0;
-#endif
-  }
-  int error = open_on(poller, &nudge_epoll_backend);
+  int error = open_on(poller, epoll_is_forced() || movable ? &nudge_epoll_backend : &BEST_BACKEND);
+  if (error && poller->backend != &nudge_epoll_backend)
+    error = open_on(poller, &nudge_epoll_backend);
   if (error)
     close(poller->doorbell);
+  else if (!movable)
+    nudge_latest_backend = poller->backend;
   return error;
 }
 

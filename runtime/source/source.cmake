@@ -1,6 +1,10 @@
 add_library(nudge-source OBJECT
+  source/check.c
   source/epoll.c
-  source/poller.c)
+  source/poller.c
+  source/port.c
+  source/source.c
+  source/wait.c)
 target_link_libraries(nudge-source PRIVATE nudge-runtime-options)
 set(source_objects $<TARGET_OBJECTS:nudge-source>)
 

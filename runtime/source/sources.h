@@ -1,0 +1,97 @@
+/*
+ * A thread's event sources.
+ *
+ * To the interrupt layer, all of them together are one timed handler, the check. It gathers the
+ * sources that are due into a heap by priority, and calls them. Each source also has an entry in
+ * the thread's schedule, which is never due: it supplies the id, and the count of nudge_disable().
+ *
+ * The set travels with the thread block, so a task's is on epoll, which any worker can use.
+ * Callers hold interrupts off.
+ */
+#ifndef NUDGE_SOURCE_SOURCES_H
+#define NUDGE_SOURCE_SOURCES_H
+
+#include "interrupt/schedule.h"
+#include "interrupt/thread.h"
+#include "source/poller.h"
+#include "source/port.h"
+
+#include <errno.h>
+#include <nudge/source.h>
+#include <sys/queue.h>
+
+struct nudge_source {
+  struct nudge_watch watch;  /* First, so that its callback finds the source. */
+  struct nudge_handler rank; /* In the heap while `due`. Holds the user's handler and argument. */
+  struct nudge_sources *set;
+  enum { NUDGE_SOURCE_FD, NUDGE_SOURCE_RING, NUDGE_SOURCE_VECTOR } kind;
+  bool due;
+  bool watched;
+  LIST_ENTRY(nudge_source) link;
+
+  void (*on_fd)(void *arg, int ready);
+  int ready;
+  const volatile uint32_t *head, *tail;
+  uint32_t seen; /* The head at the last call. */
+  unsigned vector;
+
+  /* The schedule's entry is in this queue, alone, unless it is disabled. */
+  struct nudge_queue enabled;
+  struct nudge_handler *entry;
+};
+
+LIST_HEAD(nudge_source_list, nudge_source);
+
+struct nudge_sources {
+  struct nudge_poller poller;
+  struct nudge_inbox inbox;
+  uint64_t vector_mask; /* The vectors that have a handler. */
+  struct nudge_queue due;
+  bool ran; /* A handler has run since nudge_wait() last returned. */
+
+  /* Each source is on one list. A descriptor is watched again at the check after its handler. */
+  struct nudge_source_list rings, unwatched, others;
+
+  struct nudge_schedule *schedule;
+  struct nudge_handler *check; /* Disabled while there is no source, and null once it has ended. */
+  uint32_t count;
+  uint32_t capacity; /* Of the heap. */
+  struct nudge_source *vectors[NUDGE_VECTORS];
+};
+
+/* The calling thread's set, made if there is none. Returns 0 or -errno. */
+int nudge_sources_get(struct nudge_sources **set);
+
+/* Frees a set whose check and sources have all ended. */
+void nudge_sources_free_if_unused(struct nudge_sources *set);
+
+/* Marks the rings and vectors that are due. It makes no system call. */
+void nudge_sources_gather(struct nudge_sources *set);
+
+/* Makes the check due now. */
+void nudge_sources_hasten(struct nudge_sources *set);
+
+/* Starts the watch of a descriptor's source. Returns 0 or -errno. */
+int nudge_source_watch(struct nudge_source *source);
+
+static inline void nudge_source_move(struct nudge_source *source, struct nudge_source_list *list) {
+  LIST_REMOVE(source, link);
+  LIST_INSERT_HEAD(list, source, link);
+}
+
+/* Suspends the calling task until `fd` is readable, or for a time. Set by the layer of tasks. */
+extern void (*nudge_sources_park)(int fd, uint64_t timeout_ns);
+
+/* A public function's work goes between these two, which hold interrupts off and keep errno. */
+static inline int nudge_call_begin(void) {
+  nudge_hold();
+  return errno;
+}
+
+static inline int nudge_call_end(int saved_errno, int result) {
+  errno = saved_errno;
+  nudge_release();
+  return result;
+}
+
+#endif

@@ -1,0 +1,88 @@
+/* Sleeping on the sources. Handlers run as they do from a probe, through the slow path. */
+#include "interrupt/fail.h"
+#include "interrupt/poll.h"
+#include "source/backend.h"
+#include "source/sources.h"
+
+void (*nudge_sources_park)(int fd, uint64_t timeout_ns);
+
+static uint64_t ns_until(uint64_t deadline) {
+  int64_t ticks = nudge_until(deadline, nudge_ticks());
+  return ticks > 0 ? nudge_ticks_to_ns(ticks) + 1 : 0;
+}
+
+/* The time until a timed handler other than the check is due. */
+static uint64_t ns_until_timer(struct nudge_sources *set) {
+  bool queued = !set->check->disabled;
+  if (queued)
+    nudge_queue_remove(set->check);
+  const struct nudge_handler *first = nudge_queue_first(&set->schedule->timed);
+  if (queued)
+    nudge_queue_insert(set->check);
+  return first ? ns_until(first->deadline) : NUDGE_FOREVER;
+}
+
+/* Returns false if a signal ended the sleep. */
+static bool sleep_on(struct nudge_sources *set, uint64_t timeout_ns) {
+  uint64_t timer_ns = ns_until_timer(set);
+  if (timer_ns < timeout_ns)
+    timeout_ns = timer_ns;
+  bool undisturbed = true;
+  nudge_inbox_set_asleep(&set->inbox, true);
+  nudge_sources_gather(set);
+  if (!set->due.count && LIST_EMPTY(&set->unwatched)) {
+    if (!nudge_self.worker || !nudge_sources_park) {
+      undisturbed = nudge_poller_sleep(&set->poller, timeout_ns);
+    } else if (!set->poller.chores) {
+      nudge_release();
+      nudge_sources_park(nudge_epoll_descriptor(&set->poller), timeout_ns);
+      nudge_hold();
+      set->poller.backlog = true; /* To clear the doorbell's event. */
+    }
+  }
+  nudge_inbox_set_asleep(&set->inbox, false);
+  /* Without a source there is no check to collect what ended the sleep. */
+  if (!set->count && nudge_poller_pending(&set->poller))
+    nudge_poller_dispatch(&set->poller);
+  /* The sleep says nothing of the program's speed. */
+  nudge_pace_restart(&set->schedule->pace, nudge_ticks(), nudge_logical_clock());
+  return undisturbed;
+}
+
+static void run_due_handlers(struct nudge_sources *set) {
+  set->schedule->rest_until = set->schedule->now;
+  nudge_sources_hasten(set);
+  nudge_release();
+  nudge_deliver_due();
+  nudge_hold();
+}
+
+static int wait_on(struct nudge_sources *set, uint64_t timeout_ns) {
+  bool timed = timeout_ns <= NUDGE_MAX_PERIOD_NS;
+  uint64_t deadline = timed ? nudge_ticks() + nudge_ns_to_ticks(timeout_ns) : 0;
+  for (bool undisturbed = true; !nudge_is_disabled();) {
+    uint64_t left_ns = timed ? ns_until(deadline) : NUDGE_FOREVER;
+    run_due_handlers(set);
+    if (set->ran) {
+      set->ran = false;
+      return 0;
+    }
+    if (!undisturbed)
+      return -EINTR;
+    if (left_ns == 0)
+      return -ETIMEDOUT;
+    undisturbed = sleep_on(set, timed ? ns_until(deadline) : NUDGE_FOREVER);
+  }
+  return -EDEADLK;
+}
+
+int nudge_wait(uint64_t timeout_ns) {
+  if (nudge_is_suspended())
+    nudge_fail("nudge_wait() in a handler; a handler must not block");
+  if (nudge_self.abi.held)
+    return -EDEADLK;
+  int saved_errno = nudge_call_begin();
+  struct nudge_sources *set;
+  int error = nudge_sources_get(&set);
+  return nudge_call_end(saved_errno, error ? error : wait_on(set, timeout_ns));
+}
