@@ -57,5 +57,6 @@ add_library(nudge-static STATIC ${CMAKE_CURRENT_BINARY_DIR}/interrupt.o)
 set_target_properties(nudge-static PROPERTIES OUTPUT_NAME nudge LINKER_LANGUAGE C)
 
 include(source/source.cmake)
+include(task/task.cmake)
 
 install(TARGETS nudge-shared nudge-static DESTINATION lib)

@@ -11,9 +11,16 @@
 
 #include <nudge/task.h>
 
+/* Set before the first task of the process runs, and never cleared. */
+extern bool nudge_has_had_tasks;
+
 /* Whether the caller is a task, or a handler that interrupted one. */
 static inline bool nudge_in_task(void) {
   return nudge_self.worker && nudge_current();
+}
+
+static inline bool nudge_may_park(void) {
+  return nudge_in_task() && !nudge_is_suspended();
 }
 
 /* The poller of the worker that runs the caller, or null. It may differ after any wait or probe. */

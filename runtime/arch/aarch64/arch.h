@@ -17,6 +17,11 @@ static inline uint64_t nudge_arch_tick_rate(void) {
   return rate;
 }
 
+/* For the body of a loop that waits for another core. */
+static inline void nudge_arch_relax(void) {
+  __asm__ volatile("isb");
+}
+
 /* Must run once before a stub saves registers for a handler. */
 void nudge_arch_init(void);
 

@@ -15,6 +15,11 @@ static inline uint64_t nudge_arch_tick_rate(void) {
   return 0;
 }
 
+/* For the body of a loop that waits for another core. */
+static inline void nudge_arch_relax(void) {
+  __builtin_ia32_pause();
+}
+
 /* Must run once before a stub saves registers for a handler. */
 void nudge_arch_init(void);
 

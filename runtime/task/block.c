@@ -1,0 +1,161 @@
+/*
+ * Gets thread blocks from libc through its public interface.
+ *
+ * A donor thread starts on the block's stack, notes its thread pointer, and leaves by the raw exit
+ * call. It is never joined, so libc goes on treating the block as that of a live thread: dlopen()
+ * gives it thread-local storage, and malloc() a cache. Sharing the worker's block instead would
+ * break any code that keeps the address of errno or a thread-local across a preemption.
+ */
+#include "task/block.h"
+
+#include "interrupt/fail.h"
+#include "interrupt/worker.h"
+
+#include <errno.h>
+#include <link.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/rseq.h>
+#include <unistd.h>
+
+#ifndef MADV_GUARD_INSTALL
+#define MADV_GUARD_INSTALL 102
+#endif
+
+enum {
+  /* libc's thread descriptor, its spare static TLS, and the donor's frames. */
+  LIBC_BYTES = 16 << 10,
+  /* The kernel's thread ids end here. Locks keep 30 bits of an id. */
+  FIRST_ID = 1 << 22,
+  DESCRIPTOR_WORDS = 256,
+  STACK_ALIGNMENT = 16,
+};
+
+/* Defined when the program runs under LeakSanitizer, which scans only the kernel's threads. */
+__attribute__((weak, visibility("default"))) void __lsan_register_root_region(const void *start,
+                                                                              size_t bytes);
+
+static int add_tls(struct dl_phdr_info *module, size_t size, void *total) {
+  (void)size;
+  for (int i = 0; i < module->dlpi_phnum; i++)
+    if (module->dlpi_phdr[i].p_type == PT_TLS)
+      *(size_t *)total += module->dlpi_phdr[i].p_memsz + (2 * module->dlpi_phdr[i].p_align);
+  return 0;
+}
+
+size_t nudge_block_overhead(void) {
+  size_t total = LIBC_BYTES;
+  dl_iterate_phdr(add_tls, &total);
+  return total;
+}
+
+/*
+ * Linux 6.13 has guards that take no mapping, of which a process gets about 65,000. An emulator may
+ * accept the advice and ignore it, so the first guard is tried out.
+ */
+static bool has_light_guards(char *guard) {
+  static _Atomic int known;
+  if (!nudge_peek(&known)) {
+    bool works = madvise(guard, NUDGE_GUARD_BYTES, MADV_GUARD_INSTALL) == 0 &&
+                 nudge_arch_syscall(SYS_uname, (long)guard, 0, 0, 0, 0, 0) == -EFAULT;
+    nudge_poke(&known, works ? 1 : -1);
+  }
+  return nudge_peek(&known) > 0;
+}
+
+static bool protect(char *guard) {
+  return mprotect(guard, NUDGE_GUARD_BYTES, PROT_NONE) == 0;
+}
+
+int nudge_block_reserve(struct nudge_block *block) {
+  return has_light_guards(block->guard) || protect(block->guard) ? 0 : -ENOMEM;
+}
+
+/* Locked memory, as after mlockall(), takes no light guard. */
+static bool complete_guard(char *guard) {
+  return !has_light_guards(guard) || madvise(guard, NUDGE_GUARD_BYTES, MADV_GUARD_INSTALL) == 0 ||
+         protect(guard);
+}
+
+/*
+ * libc takes the id in the block for the owner of a lock, and the kernel will give the donor's id
+ * to another thread. The right word is the one that changes the id of the thread's clock.
+ */
+static void take_unique_id(void) {
+  static _Atomic pid_t made;
+  pid_t unique = FIRST_ID + atomic_fetch_add_explicit(&made, 1, memory_order_relaxed);
+  pid_t own = gettid();
+  clockid_t before;
+  pthread_getcpuclockid(pthread_self(), &before);
+  volatile pid_t *words = (volatile pid_t *)pthread_self();
+  for (int i = 0; i < DESCRIPTOR_WORDS; i++) {
+    if (words[i] != own)
+      continue;
+    words[i] = unique;
+    clockid_t after;
+    if (pthread_getcpuclockid(pthread_self(), &after) == 0 && after != before)
+      return;
+    words[i] = own;
+  }
+  nudge_fail("cannot run tasks: this libc keeps a thread's id in an unknown place");
+}
+
+static void *donate(void *arg) {
+  struct nudge_block *block = arg;
+  block->error = nudge_worker_prepare();
+  if (block->error) {
+    atomic_store_explicit(&block->lent, 0, memory_order_release);
+    nudge_kernel_futex(&block->lent, FUTEX_WAKE, 1, NULL);
+    return NULL;
+  }
+  nudge_worker_reset();
+  take_unique_id();
+  block->start.thread_pointer = __builtin_thread_pointer();
+  block->start.stack_pointer =
+      ((uintptr_t)__builtin_frame_address(0) & -(uintptr_t)STACK_ALIGNMENT) + NUDGE_CONTEXT_NEW;
+  nudge_arch_syscall(SYS_set_tid_address, (long)&block->lent, 0, 0, 0, 0, 0);
+  nudge_arch_syscall(SYS_exit, 0, 0, 0, 0, 0, 0);
+  return NULL;
+}
+
+static int start_donor(struct nudge_block *block) {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  int error = pthread_attr_setstack(&attributes, block->guard + NUDGE_GUARD_BYTES, block->bytes);
+  if (!error)
+    error = pthread_attr_setsigmask_np(&attributes, &all);
+  if (!error)
+    error = pthread_create(&block->donor, &attributes, donate, block);
+  pthread_attr_destroy(&attributes);
+  return -error;
+}
+
+void nudge_block_begin_warming(struct nudge_block *block) {
+  nudge_poke(&block->lent, 1);
+  int error = complete_guard(block->guard) ? start_donor(block) : -ENOMEM;
+  if (error) {
+    block->donor = 0;
+    block->error = error == -EAGAIN ? -EAGAIN : -ENOMEM;
+    nudge_poke(&block->lent, 0);
+  }
+}
+
+int nudge_block_end_warming(struct nudge_block *block) {
+  while (atomic_load_explicit(&block->lent, memory_order_acquire))
+    nudge_kernel_futex(&block->lent, FUTEX_WAIT, 1, NULL);
+  if (block->error) {
+    /* Then libc forgets the block, and it can be tried again. */
+    if (block->donor)
+      pthread_join(block->donor, NULL);
+    return block->error;
+  }
+  /* The kernel no longer updates the number of the processor here, so libc must ask for it. */
+  struct rseq *sequences = (struct rseq *)((char *)block->start.thread_pointer + __rseq_offset);
+  sequences->cpu_id = RSEQ_CPU_ID_REGISTRATION_FAILED;
+  if (__lsan_register_root_region)
+    __lsan_register_root_region(block->guard + NUDGE_GUARD_BYTES, block->bytes);
+  return 0;
+}

@@ -1,0 +1,35 @@
+/* A stack with a real thread block at its top, on which one task after another runs. */
+#ifndef NUDGE_TASK_BLOCK_H
+#define NUDGE_TASK_BLOCK_H
+
+#include "task/task.h"
+
+#include <pthread.h>
+
+/* Below each stack. A multiple of every page size. */
+enum { NUDGE_GUARD_BYTES = 64 << 10 };
+
+struct nudge_block {
+  struct nudge_link link;
+  struct nudge_context start; /* Zero while the block is cold: no more than address space. */
+  char *guard;                /* The stack lies above it. */
+  size_t bytes;               /* Of the stack and the thread block. */
+  _Atomic uint32_t lent;      /* The kernel clears it when the donor thread has gone. */
+  int error;
+  pthread_t donor;
+};
+
+/* How much to add to a stack for the thread block, with the thread-local storage of the process. */
+size_t nudge_block_overhead(void);
+
+/* Takes whatever a cold block could later be refused for want of. Returns 0 or -ENOMEM. */
+int nudge_block_reserve(struct nudge_block *block);
+
+/*
+ * Makes a cold block fit to run a task, in two steps so that several can be under way. The second
+ * follows the first in any case, and returns 0, -EAGAIN or -ENOMEM.
+ */
+void nudge_block_begin_warming(struct nudge_block *block);
+int nudge_block_end_warming(struct nudge_block *block);
+
+#endif

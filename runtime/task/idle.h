@@ -1,0 +1,60 @@
+/* Workers with nothing to do: they search, then sleep, and the last one ends the run. */
+#ifndef NUDGE_TASK_IDLE_H
+#define NUDGE_TASK_IDLE_H
+
+#include "task/worker.h"
+
+/* The low half counts the workers that search, and the high half those listed as asleep. */
+#define NUDGE_SEARCHER UINT32_C(1)
+#define NUDGE_SLEEPER (UINT32_C(1) << 16)
+
+struct nudge_idle {
+  _Alignas(NUDGE_CACHE_LINE) _Atomic uint32_t counts;
+
+  _Alignas(NUDGE_CACHE_LINE) nudge_spin lock;
+  bool open; /* A run is in progress, and has tasks. */
+  struct nudge_worker *sleepers;
+  _Atomic uint64_t outside_spawns;
+  _Atomic unsigned visitors; /* Plain threads that are using the workers, which must then stay. */
+};
+
+extern struct nudge_idle nudge_idle;
+
+/* Wakes a sleeper, `preferred` if that is one, unless a worker is searching. Keeps errno. */
+void nudge_idle_wake(struct nudge_worker *preferred);
+
+static inline bool nudge_idle_wants_wake(uint32_t counts) {
+  return counts >= NUDGE_SLEEPER && counts % NUDGE_SLEEPER == 0;
+}
+
+/* For a task that only went back to a queue. It may miss a worker that is just falling asleep. */
+static inline void nudge_idle_hint(void) {
+  if (nudge_unlikely(nudge_idle_wants_wake(nudge_peek(&nudge_idle.counts))))
+    nudge_idle_wake(NULL);
+}
+
+/* After a push: some worker that has nothing to do, if there is one, will see the task. */
+static inline void nudge_idle_notify(struct nudge_worker *preferred) {
+  /* Orders the push before the load, as a sleeper orders its count before its last look. */
+  atomic_thread_fence(memory_order_seq_cst);
+  if (nudge_unlikely(nudge_idle_wants_wake(nudge_peek(&nudge_idle.counts))))
+    nudge_idle_wake(preferred);
+}
+
+/* Returns true once the worker's queues have had a task, or false once the run is over. */
+bool nudge_idle_wait(struct nudge_worker *worker);
+
+/* For a worker that leaves home with a task: wakes a sleeper for any other that is queued. */
+void nudge_idle_pass_on(void);
+
+/* Lets a plain thread use nudge_scheduler until it leaves. Returns false if there is no run. */
+bool nudge_idle_visit(void);
+
+static inline void nudge_idle_end_visit(void) {
+  atomic_fetch_sub_explicit(&nudge_idle.visitors, 1, memory_order_release);
+}
+
+/* Begins a run, whose first task is queued. */
+void nudge_idle_open(void);
+
+#endif

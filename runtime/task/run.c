@@ -1,0 +1,227 @@
+/* Starting and stopping the workers. */
+#include "interrupt/stress.h"
+#include "task/idle.h"
+#include "task/park.h"
+#include "task/sched.h"
+#include "task/signals.h"
+#include "task/wait.h"
+
+#include <errno.h>
+#include <nudge/interrupt.h>
+#include <nudge/sync.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+enum {
+  DEFAULT_QUANTUM_NS = 5000,
+  DEFAULT_STACK_BYTES = 256 << 10,
+  LONG_QUANTA = 20,
+  PATIENCE_QUANTA = 4,
+  /* As for handlers: a tick may be early by an eighth, and is late after two fifths. */
+  MOST_LEAD_NS = 1000,
+  MOST_GRACE_NS = 10000,
+};
+
+struct nudge_scheduler nudge_scheduler;
+
+static atomic_bool busy;
+static nudge_semaphore worker_is_up;
+static nudge_semaphore go;
+static bool abandoned;
+
+/* Guards `nudge_scheduler.workers`, for readers of the counters, and the totals of the last run. */
+static nudge_spin counters_lock;
+static nudge_counters last_counters;
+
+static uint64_t least(uint64_t a, uint64_t b) {
+  return a < b ? a : b;
+}
+
+static unsigned count_processors(void) {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed)
+                                                             : NUDGE_MAX_WORKERS;
+}
+
+/* Fills in the defaults, and returns whether every field is in range. */
+static bool complete(nudge_config *config) {
+  if (!config->workers)
+    config->workers = count_processors();
+  if (!config->quantum_ns)
+    config->quantum_ns = DEFAULT_QUANTUM_NS;
+  if (!config->long_quantum_ns)
+    config->long_quantum_ns = least(LONG_QUANTA * config->quantum_ns, NUDGE_MAX_PERIOD_NS);
+  if (!config->stack_bytes)
+    config->stack_bytes = DEFAULT_STACK_BYTES;
+  return config->workers <= NUDGE_MAX_WORKERS && config->quantum_ns >= NUDGE_MIN_PERIOD_NS &&
+         config->long_quantum_ns >= config->quantum_ns &&
+         config->long_quantum_ns <= NUDGE_MAX_PERIOD_NS &&
+         config->stack_bytes >= NUDGE_MIN_STACK_BYTES &&
+         config->stack_bytes <= NUDGE_MAX_STACK_BYTES;
+}
+
+static void set_policy(const nudge_config *config) {
+  nudge_scheduler.config = *config;
+  nudge_scheduler.quantum = nudge_stress ? 0 : (int64_t)nudge_ns_to_ticks(config->quantum_ns);
+  nudge_scheduler.long_quantum =
+      nudge_stress ? 0 : (int64_t)nudge_ns_to_ticks(config->long_quantum_ns);
+  nudge_scheduler.patience = (int64_t)nudge_ns_to_ticks(PATIENCE_QUANTA * config->quantum_ns);
+  nudge_poke(&nudge_scheduler.shortage, 0);
+}
+
+static nudge_counters sum_counters(void) {
+  nudge_counters sum = {.spawns = nudge_peek(&nudge_idle.outside_spawns)};
+  for (unsigned i = 0; i < nudge_scheduler.config.workers; i++) {
+    const struct nudge_tally *tally = &nudge_scheduler.workers[i].tally;
+    sum.spawns += nudge_peek(&tally->spawns);
+    sum.finishes += nudge_peek(&tally->finishes);
+    sum.switches += nudge_peek(&tally->switches);
+    sum.ticks += nudge_peek(&tally->ticks);
+    sum.preemptions += nudge_peek(&tally->preemptions);
+    sum.steals += nudge_peek(&tally->steals);
+    sum.sleeps += nudge_peek(&tally->sleeps);
+    sum.queue_delay_ns += nudge_ticks_to_ns(nudge_peek(&tally->queue_delay));
+    uint64_t longest = nudge_ticks_to_ns(nudge_peek(&tally->longest_queue_delay));
+    if (longest > sum.longest_queue_delay_ns)
+      sum.longest_queue_delay_ns = longest;
+  }
+  return sum;
+}
+
+nudge_counters nudge_read_counters(void) {
+  nudge_spin_lock(&counters_lock);
+  nudge_counters counters = nudge_scheduler.workers ? sum_counters() : last_counters;
+  nudge_spin_unlock(&counters_lock);
+  return counters;
+}
+
+static void publish(struct nudge_worker *workers) {
+  nudge_spin_lock(&counters_lock);
+  if (!workers)
+    last_counters = sum_counters();
+  nudge_scheduler.workers = workers;
+  nudge_spin_unlock(&counters_lock);
+}
+
+/* The child has one thread, and if that was a task, it is now a plain thread. */
+static void forget_run(void) {
+  nudge_self.worker = NULL;
+  nudge_scheduler.workers = NULL;
+  nudge_pools = NULL;
+  memset(&nudge_idle, 0, sizeof nudge_idle);
+  nudge_wait_forget_all();
+  nudge_poke(&counters_lock, 0);
+  worker_is_up = go = (nudge_semaphore){0};
+  nudge_poke(&busy, false);
+}
+
+static void *work(void *arg) {
+  struct nudge_worker *worker = arg;
+  char name[sizeof "nudge/65535"];
+  (void)snprintf(name, sizeof name, "nudge/%u", worker->index);
+  prctl(PR_SET_NAME, name);
+  prctl(PR_SET_TIMERSLACK, 1);
+  /* A sanitizer may have given the thread a signal stack, which it will want to free. */
+  char signal_stack[NUDGE_SIGNAL_STACK_BYTES];
+  stack_t earlier;
+  sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, &earlier);
+
+  worker->error = nudge_poller_open(&worker->poller, false);
+  nudge_semaphore_post(&worker_is_up, 1);
+  nudge_semaphore_wait(&go);
+  if (!abandoned)
+    nudge_sched_loop(worker);
+
+  struct nudge_pool *pool = nudge_scheduler.pool;
+  nudge_pool_return(pool, &pool->tasks, &worker->cache.tasks, SIZE_MAX);
+  nudge_pool_return(pool, &pool->warm, &worker->cache.blocks, SIZE_MAX);
+  if (!worker->error)
+    nudge_poller_close(&worker->poller);
+  sigaltstack(&earlier, NULL);
+  return NULL;
+}
+
+static void init_worker(struct nudge_worker *worker, unsigned index) {
+  uint64_t quantum_ns = nudge_scheduler.config.quantum_ns;
+  memset(worker, 0, sizeof *worker);
+  worker->index = (uint16_t)index;
+  worker->thieves = nudge_scheduler.config.workers > 1;
+  worker->clock.lead = (int64_t)nudge_ns_to_ticks(least(quantum_ns / 8, MOST_LEAD_NS));
+  worker->clock.grace = (int64_t)nudge_ns_to_ticks(least(quantum_ns * 2 / 5, MOST_GRACE_NS));
+  worker->now = worker->owed_at = nudge_ticks();
+  nudge_timers_init(&worker->timers, worker->now);
+}
+
+/* No task runs unless every worker could start. */
+static int run_workers(struct nudge_worker *workers, nudge_task *first) {
+  int error = 0;
+  unsigned started = 0;
+  while (!error && started < nudge_scheduler.config.workers) {
+    struct nudge_worker *worker = &workers[started];
+    error = -pthread_create(&worker->thread, NULL, work, worker);
+    if (!error) {
+      started++;
+      nudge_semaphore_wait(&worker_is_up);
+      error = worker->error;
+    }
+  }
+  abandoned = error;
+  if (error) {
+    nudge_task_free(first);
+  } else {
+    nudge_detach(first);
+    first->state = NUDGE_TASK_READY;
+    first->queued_at = nudge_ticks();
+    nudge_run_queue_spill(&workers[0].fresh, first);
+    publish(workers);
+    nudge_idle_open();
+  }
+  nudge_semaphore_post(&go, started);
+  for (unsigned i = 0; i < started; i++)
+    pthread_join(workers[i].thread, NULL);
+  if (!error)
+    publish(NULL);
+  return error;
+}
+
+static int run(const nudge_config *config, void (*function)(void *), void *arg) {
+  if (!nudge_has_had_tasks && pthread_atfork(NULL, NULL, forget_run) != 0)
+    return -ENOMEM;
+  nudge_has_had_tasks = true;
+  nudge_signals_catch_overflow();
+  set_policy(config);
+  int error = nudge_pool_open(config->stack_bytes, config->workers, &nudge_scheduler.pool);
+  if (error)
+    return error;
+  struct nudge_worker *workers = aligned_alloc(NUDGE_CACHE_LINE, config->workers * sizeof *workers);
+  if (!workers)
+    return -ENOMEM;
+  for (unsigned i = 0; i < config->workers; i++)
+    init_worker(&workers[i], i);
+  nudge_task *first;
+  error = nudge_task_make(nudge_scheduler.pool, function, arg, &first);
+  if (!error)
+    error = run_workers(workers, first);
+  free(workers);
+  return error;
+}
+
+int nudge_run(const nudge_config *config, void (*first)(void *), void *arg) {
+  nudge_sched_refuse_handler();
+  int saved_errno = errno;
+  nudge_config full = config ? *config : (nudge_config){0};
+  int error = !first || !complete(&full) ? -EINVAL : atomic_exchange(&busy, true) ? -EBUSY : 0;
+  if (!error) {
+    nudge_hold();
+    error = run(&full, first, arg);
+    nudge_release();
+    atomic_store(&busy, false);
+  }
+  errno = saved_errno;
+  return error;
+}

@@ -1,0 +1,318 @@
+/*
+ * The scheduler.
+ *
+ * Each worker preempts itself, from the slow path of a probe. A timer core would cost a core, and
+ * would saturate as workers are added. The policy is that of Aspen (NSDI 2025): new and woken tasks
+ * go before preempted ones, which get a longer quantum, and nobody is preempted for nothing. In
+ * addition the preempted queue is owed a quantum whenever it has waited for a few, so that an
+ * overload of short tasks cannot starve it.
+ *
+ * A task switches straight to the next. It cannot be queued, or be found by a waker, before its
+ * registers are saved, so it leaves those last steps to whoever arrives. The worker goes home, to
+ * its own stack and block, only when no fresh task is at hand.
+ *
+ * Nothing here has a probe, so the state of a worker needs no lock against its own ticks.
+ */
+#include "task/sched.h"
+
+#include "task/idle.h"
+
+#include <errno.h>
+#include <sched.h>
+
+/* How long a task that could not get a block waits to try again. */
+enum { RETRY_NS = 10000000 };
+
+#define ALWAYS_INLINE __attribute__((always_inline)) inline
+
+static ALWAYS_INLINE void enqueue(struct nudge_worker *worker, struct nudge_run_queue *queue,
+                                  nudge_task *task) {
+  task->queued_at = worker->now;
+  nudge_run_queue_push(queue, task);
+}
+
+/* In the child of a fork there is no run, and the parent's tasks stay where they are. */
+__attribute__((noinline)) static void ready_from_outside(nudge_task *task) {
+  if (!nudge_idle_visit())
+    return;
+  struct nudge_worker *worker = &nudge_scheduler.workers[task->last_worker];
+  task->queued_at = nudge_ticks();
+  nudge_run_queue_spill(&worker->fresh, task);
+  nudge_idle_notify(worker);
+  nudge_idle_end_visit();
+}
+
+void nudge_sched_ready(nudge_task *task) {
+  struct nudge_worker *worker = nudge_this_worker();
+  task->state = NUDGE_TASK_READY;
+  if (nudge_unlikely(!worker)) {
+    ready_from_outside(task);
+    return;
+  }
+  enqueue(worker, &worker->fresh, task);
+  /* A worker at home takes a task for itself first. */
+  if (worker->thieves && worker->current)
+    nudge_idle_notify(NULL);
+}
+
+__attribute__((noinline)) static void collect(struct nudge_worker *worker) {
+  int saved_errno = errno;
+  nudge_hold();
+  if (nudge_timers_may_be_due(&worker->timers, worker->now))
+    nudge_timers_expire(&worker->timers, worker->now);
+  if (nudge_poller_pending(&worker->poller))
+    nudge_poller_dispatch(&worker->poller);
+  nudge_release();
+  errno = saved_errno;
+}
+
+void nudge_sched_serve(struct nudge_worker *worker, uint64_t now) {
+  worker->now = now;
+  if (nudge_timers_may_be_due(&worker->timers, now) || nudge_poller_pending(&worker->poller))
+    collect(worker);
+  if (!nudge_run_queue_length(&worker->preempted))
+    worker->owed_at = now + (uint64_t)nudge_scheduler.patience;
+  worker->owed = nudge_is_before(worker->owed_at, now);
+}
+
+/* The choice that needs no clock. Null if there is none. */
+static ALWAYS_INLINE nudge_task *choose_fresh(struct nudge_worker *worker) {
+  return nudge_unlikely(worker->owed) ? NULL : nudge_run_queue_pop(&worker->fresh, worker->thieves);
+}
+
+static void note_beginning(struct nudge_worker *worker, uint64_t now, bool resumed) {
+  worker->timed = true;
+  worker->resumed = resumed;
+  worker->began = now;
+}
+
+static void begin_quantum(struct nudge_worker *worker, bool resumed) {
+  note_beginning(worker, worker->now, resumed);
+  worker->clock.deadline = worker->now + (uint64_t)nudge_scheduler.quantum;
+}
+
+/* Follows nudge_sched_serve(), and starts a quantum for the task that it returns, if any. */
+static nudge_task *choose(struct nudge_worker *worker) {
+  nudge_task *task = choose_fresh(worker);
+  bool resumed = false;
+  if (!task) {
+    task = nudge_run_queue_pop(&worker->preempted, worker->thieves);
+    resumed = task != NULL;
+    worker->owed = false;
+    worker->owed_at = worker->now + (uint64_t)(nudge_scheduler.quantum + nudge_scheduler.patience);
+  }
+  if (!task)
+    task = choose_fresh(worker);
+  if (task)
+    begin_quantum(worker, resumed);
+  return task;
+}
+
+static ALWAYS_INLINE bool bind_cached_block(struct nudge_worker *worker, nudge_task *task) {
+  task->block = nudge_free_list_take(&worker->cache.blocks);
+  if (nudge_unlikely(!task->block))
+    return false;
+  task->context = task->block->start;
+  return true;
+}
+
+/* Makes `next` the current task, and returns where to switch to. That is home for null. */
+static ALWAYS_INLINE const struct nudge_context *turn_to(struct nudge_worker *worker,
+                                                         nudge_task *next) {
+  if (next && !next->block && !bind_cached_block(worker, next)) {
+    worker->blockless = next;
+    next = NULL;
+  }
+  worker->current = next;
+  if (!next)
+    return &worker->home;
+  struct nudge_tally *tally = &worker->tally;
+  nudge_tally_add(&tally->switches, 1);
+  int64_t delay = nudge_until(worker->now, next->queued_at);
+  if (nudge_unlikely(delay > 0)) {
+    nudge_tally_add(&tally->queue_delay, (uint64_t)delay);
+    if ((uint64_t)delay > nudge_peek(&tally->longest_queue_delay))
+      nudge_poke(&tally->longest_queue_delay, (uint64_t)delay);
+  }
+  return &next->context;
+}
+
+static ALWAYS_INLINE void release_leaver(struct nudge_worker *worker) {
+  if (worker->leaver_lock) {
+    nudge_spin_unlock(worker->leaver_lock);
+    worker->leaver_lock = NULL;
+  } else if (worker->leaver_queue) {
+    enqueue(worker, worker->leaver_queue, worker->leaver);
+    worker->leaver_queue = NULL;
+    nudge_idle_hint();
+  }
+}
+
+/* A task that switches often may never be at a probe when the tick is due, or may have no probes.
+ */
+__attribute__((noinline)) static void arrive_by_clock(struct nudge_worker *worker) {
+  uint64_t now = nudge_ticks();
+  nudge_self.worker = &worker->clock;
+  if (!worker->timed) {
+    nudge_pace_observe(&nudge_self.schedule->pace, now, nudge_logical_clock());
+    if (nudge_until(worker->clock.deadline, now) <= worker->clock.lead) {
+      nudge_sched_serve(worker, now);
+      worker->clock.deadline = now + (uint64_t)nudge_scheduler.quantum;
+    }
+    note_beginning(worker, now, false);
+  }
+  nudge_worker_attach(&worker->clock, now);
+}
+
+static ALWAYS_INLINE void arrive(struct nudge_worker *worker) {
+  release_leaver(worker);
+  if (!worker->timed) {
+    if (nudge_unlikely(!nudge_carry_in(&worker->carry, &worker->clock)))
+      arrive_by_clock(worker);
+  } else if (nudge_unlikely(nudge_self.schedule->count)) {
+    /* The task's handlers may have seen a later time, on another worker. */
+    arrive_by_clock(worker);
+  } else {
+    nudge_worker_attach(&worker->clock, worker->now);
+  }
+}
+
+static ALWAYS_INLINE void switch_to(struct nudge_worker *worker, nudge_task *next) {
+  nudge_task *self = worker->leaver = worker->current;
+  arrive(nudge_arch_switch(&self->context, turn_to(worker, next), worker));
+}
+
+/* Before a switch that does not read the clock. */
+static ALWAYS_INLINE void carry_on(struct nudge_worker *worker) {
+  worker->timed = false;
+  nudge_carry_out(&worker->carry);
+}
+
+void nudge_sched_suspend(struct nudge_worker *worker, nudge_spin *lock) {
+  worker->current->state = NUDGE_TASK_WAITING;
+  worker->current->last_worker = worker->index;
+  worker->leaver_lock = lock;
+  carry_on(worker);
+  switch_to(worker, choose_fresh(worker));
+}
+
+void nudge_yield(void) {
+  nudge_sched_refuse_handler();
+  struct nudge_worker *worker = nudge_this_worker();
+  if (nudge_unlikely(!worker || !worker->current)) {
+    sched_yield();
+    return;
+  }
+  nudge_task *next = choose_fresh(worker);
+  if (nudge_unlikely(!next)) {
+    nudge_sched_serve(worker, nudge_ticks());
+    if (!(next = choose(worker)))
+      return;
+  } else {
+    carry_on(worker);
+  }
+  worker->leaver_queue = &worker->fresh;
+  switch_to(worker, next);
+}
+
+struct nudge_context_exit nudge_context_main(void *message) {
+  struct nudge_worker *worker = message;
+  nudge_task *task = worker->current;
+  struct nudge_block *block = task->block;
+  arrive(worker);
+  nudge_task *joiner = nudge_task_run(task);
+
+  worker = nudge_this_worker();
+  if (joiner) {
+    joiner->state = NUDGE_TASK_READY;
+    enqueue(worker, &worker->fresh, joiner);
+  }
+  carry_on(worker);
+  nudge_worker_reset();
+  struct nudge_pool *pool = nudge_scheduler.pool;
+  nudge_cache_add(pool, &pool->warm, &worker->cache.blocks, &block->link);
+  return (struct nudge_context_exit){turn_to(worker, choose_fresh(worker)), worker};
+}
+
+static bool should_preempt(const struct nudge_worker *worker) {
+  const struct nudge_scheduler *scheduler = &nudge_scheduler;
+  if (scheduler->config.no_preemption || scheduler->config.no_skipping)
+    return !scheduler->config.no_preemption;
+  int64_t ran = nudge_until(worker->now, worker->began) + worker->clock.lead;
+  if (ran < scheduler->quantum)
+    return false;
+  if (nudge_run_queue_length(&worker->fresh))
+    return true;
+  return worker->resumed
+             ? ran >= scheduler->long_quantum && nudge_run_queue_length(&worker->preempted)
+             : worker->owed;
+}
+
+static void tick(struct nudge_worker_clock *clock, uint64_t now) {
+  struct nudge_worker *worker = (struct nudge_worker *)clock;
+  nudge_tally_add(&worker->tally.ticks, 1);
+  /* A task that came in without a clock read is taken to have begun now, so as not to cheat it. */
+  if (!worker->timed)
+    note_beginning(worker, now, false);
+  if (worker->resumed)
+    worker->owed_at = now + (uint64_t)nudge_scheduler.patience;
+  nudge_sched_serve(worker, now);
+  clock->deadline = now + (uint64_t)nudge_scheduler.quantum;
+  if (!should_preempt(worker)) {
+    if (worker->thieves && nudge_worker_has_work(worker))
+      nudge_idle_hint();
+    return;
+  }
+  nudge_tally_add(&worker->tally.preemptions, 1);
+  worker->leaver_queue = nudge_scheduler.config.no_two_queues ? &worker->fresh : &worker->preempted;
+  switch_to(worker, choose(worker));
+}
+
+static void retry(struct nudge_timer *timer) {
+  nudge_sched_ready(nudge_container(timer, nudge_task, retry));
+}
+
+/* Returns false if the task has to wait. Until some task gets a block, spawns then fail. */
+static bool fetch_block_for(struct nudge_worker *worker, nudge_task *task) {
+  int error = nudge_pool_fetch_blocks(nudge_scheduler.pool, &worker->cache.blocks);
+  if (error != nudge_peek(&nudge_scheduler.shortage))
+    nudge_poke(&nudge_scheduler.shortage, error);
+  worker->now = nudge_ticks();
+  begin_quantum(worker, false);
+  if (error) {
+    task->state = NUDGE_TASK_WAITING;
+    task->retry = (struct nudge_timer){.deadline = nudge_deadline(RETRY_NS), .expire = retry};
+    nudge_timer_start(&worker->timers, &task->retry, worker->now);
+  }
+  return !error;
+}
+
+/* Null once the run is over. */
+static nudge_task *next_from_home(struct nudge_worker *worker) {
+  nudge_task *task = worker->blockless;
+  worker->blockless = NULL;
+  if (task)
+    return task;
+  nudge_sched_serve(worker, nudge_ticks());
+  while (!(task = choose(worker)))
+    if (!nudge_idle_wait(worker))
+      return NULL;
+  return task;
+}
+
+void nudge_sched_loop(struct nudge_worker *worker) {
+  worker->clock.tick = tick;
+  worker->home.thread_pointer = __builtin_thread_pointer();
+  /* A probed allocator may be called at home, and must not tick there. */
+  nudge_hold();
+  nudge_self.worker = &worker->clock;
+  for (nudge_task *task; (task = next_from_home(worker));) {
+    if (worker->thieves)
+      nudge_idle_pass_on();
+    if (!task->block && !worker->cache.blocks.first && !fetch_block_for(worker, task))
+      continue;
+    nudge_arch_switch(&worker->home, turn_to(worker, task), worker);
+    release_leaver(worker);
+  }
+  nudge_self.worker = NULL;
+}

@@ -1,0 +1,28 @@
+/* Which task a worker runs next, and the switch to it. */
+#ifndef NUDGE_TASK_SCHED_H
+#define NUDGE_TASK_SCHED_H
+
+#include "interrupt/fail.h"
+#include "task/worker.h"
+
+/* The body of a worker's thread. Returns once the run is over. */
+void nudge_sched_loop(struct nudge_worker *worker);
+
+/* Notes the time, and queues the tasks whose timers or descriptors are due. Keeps errno. */
+void nudge_sched_serve(struct nudge_worker *worker, uint64_t now);
+
+/* Queues a new or waiting task, from any thread. */
+void nudge_sched_ready(nudge_task *task);
+
+/* Stops the calling task until it is made ready, and releases `lock` once that is safe. */
+void nudge_sched_suspend(struct nudge_worker *worker, nudge_spin *lock);
+
+static inline void nudge_sched_refuse_handler(void) {
+  if (nudge_unlikely(nudge_is_suspended()))
+    nudge_fail("a handler tried to wait or yield; a handler must not block");
+}
+
+/* In task.c: runs a task. Returns the task that was waiting to join it, or null. */
+nudge_task *nudge_task_run(nudge_task *task);
+
+#endif

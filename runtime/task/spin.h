@@ -1,0 +1,42 @@
+/* The lock for the scheduler's own short sections, and the kernel's futex. Both keep errno. */
+#ifndef NUDGE_TASK_SPIN_H
+#define NUDGE_TASK_SPIN_H
+
+#include "arch.h"
+#include "interrupt/thread.h"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+
+enum { NUDGE_CACHE_LINE = 64 };
+
+/* The holder must not reach a probe. */
+typedef _Atomic uint32_t nudge_spin;
+
+/* One round of a wait for another kernel thread, which may have lost its core. */
+void nudge_spin_pause(unsigned round);
+
+void nudge_spin_contend(nudge_spin *lock);
+
+/* The exchange is sequentially consistent, for nudge_wait_may_have_waiters(). */
+static inline void nudge_spin_lock(nudge_spin *lock) {
+  if (nudge_unlikely(atomic_exchange(lock, 1)))
+    nudge_spin_contend(lock);
+}
+
+static inline void nudge_spin_unlock(nudge_spin *lock) {
+  atomic_store_explicit(lock, 0, memory_order_release);
+}
+
+/* Not through libc's syscall(), which the POSIX layer takes over. */
+static inline long nudge_kernel_futex(const _Atomic uint32_t *word, int operation, uint32_t value,
+                                      const void *time) {
+  return nudge_arch_syscall(SYS_futex, (long)word, operation, value, (long)time, 0,
+                            FUTEX_BITSET_MATCH_ANY);
+}
+
+/* For words whose readers need no order, or get it in another way. */
+#define nudge_peek(object) atomic_load_explicit(object, memory_order_relaxed)
+#define nudge_poke(object, value) atomic_store_explicit(object, value, memory_order_relaxed)
+
+#endif

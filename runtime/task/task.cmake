@@ -1,0 +1,21 @@
+add_library(nudge-task OBJECT
+  ${arch}/switch.S
+  task/block.c
+  task/channel.c
+  task/idle.c
+  task/mutex.c
+  task/park.c
+  task/pool.c
+  task/queue.c
+  task/run.c
+  task/rwlock.c
+  task/sched.c
+  task/semaphore.c
+  task/signals.c
+  task/spin.c
+  task/task.c
+  task/timer.c
+  task/wait.c)
+target_link_libraries(nudge-task PRIVATE nudge-runtime-options)
+target_sources(nudge-shared PRIVATE $<TARGET_OBJECTS:nudge-task>)
+target_sources(nudge-static PRIVATE $<TARGET_OBJECTS:nudge-task>)

@@ -1,0 +1,54 @@
+/* What a task is. */
+#ifndef NUDGE_TASK_TASK_H
+#define NUDGE_TASK_TASK_H
+
+#include "arch/switch.h"
+#include "task/timer.h"
+
+#include <nudge/task.h>
+
+#define nudge_container(pointer, type, member)                                                     \
+  ((type *)((char *)(pointer) - offsetof(type, member)))
+
+/* The first member of whatever is kept in lists. */
+struct nudge_link {
+  struct nudge_link *next;
+};
+
+/* Who is to free the task. */
+enum nudge_fate { NUDGE_JOINABLE, NUDGE_JOINING, NUDGE_DETACHED, NUDGE_ENDED };
+
+/* Only the debugger reads this. A task that is ready may be some worker's `current`. */
+enum nudge_task_state { NUDGE_TASK_UNUSED, NUDGE_TASK_READY, NUDGE_TASK_WAITING };
+
+enum { NUDGE_NAME_BYTES = 24 };
+
+struct nudge_task {
+  _Alignas(NUDGE_CACHE_LINE) struct nudge_link link;
+  struct nudge_context context;
+  struct nudge_block *block; /* Null until it first runs, and once it has ended. */
+  uint64_t queued_at;
+  void (*function)(void *);
+  void *arg;
+  _Atomic uint32_t fate;
+  uint16_t last_worker;
+  uint8_t state;
+  bool permit; /* See nudge_park(). Under the lock for waits on its address. */
+
+  uint64_t id;
+  struct nudge_pool *pool;
+  /* If set, it is called on the task's block after `function` returns. */
+  void (*at_end)(void *);
+  void *at_end_arg;
+  char name[NUDGE_NAME_BYTES];
+  struct nudge_timer retry; /* For another attempt to get a block. */
+};
+
+/* Makes a task that nobody can run yet. Returns 0, or an error as nudge_spawn() has them. */
+int nudge_task_make(struct nudge_pool *pool, void (*function)(void *), void *arg,
+                    nudge_task **made);
+
+/* Frees a task that has ended, or never ran. */
+void nudge_task_free(nudge_task *task);
+
+#endif

@@ -1,0 +1,125 @@
+#include "task/wait.h"
+
+#include "task/sched.h"
+
+#include <errno.h>
+#include <time.h>
+
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+struct nudge_bucket nudge_buckets[1 << NUDGE_BUCKET_BITS];
+
+void nudge_wake_taken(struct nudge_waiter *first) {
+  while (first) {
+    struct nudge_waiter *waiter = first;
+    first = waiter->next;
+    if (waiter->task) {
+      nudge_sched_ready(waiter->task);
+    } else {
+      /* The waiter may be gone before the call, which then wakes nobody or someone needlessly. */
+      atomic_store_explicit(&waiter->blocked, 0, memory_order_release);
+      nudge_kernel_futex(&waiter->blocked, FUTEX_WAKE_PRIVATE, 1, NULL);
+    }
+  }
+}
+
+static void time_out(struct nudge_waiter *waiter) {
+  struct nudge_waits waits;
+  nudge_waits_open(&waits, waiter->address);
+  if (waiter->queued)
+    nudge_waits_take(&waits, waiter, -ETIMEDOUT);
+  nudge_waits_close(&waits);
+}
+
+static void expire(struct nudge_timer *timer) {
+  time_out(nudge_container(timer, struct nudge_waiter, timer));
+}
+
+__attribute__((noinline)) static void block_thread(struct nudge_waiter *waiter, uint64_t deadline) {
+  struct timespec time = {(time_t)(deadline / NS_PER_SECOND), (long)(deadline % NS_PER_SECOND)};
+  bool timed = deadline != NUDGE_FOREVER;
+  while (atomic_load_explicit(&waiter->blocked, memory_order_acquire)) {
+    if (nudge_kernel_futex(&waiter->blocked, FUTEX_WAIT_BITSET_PRIVATE, 1, timed ? &time : NULL) ==
+        -ETIMEDOUT) {
+      time_out(waiter);
+      timed = false;
+    }
+  }
+}
+
+/*
+ * Expiry locks the timers and then a queue, and this does the reverse. Both are done only by the
+ * worker that owns the timers, so they cannot meet.
+ */
+__attribute__((noinline)) static void block_task_until(struct nudge_worker *worker,
+                                                       nudge_spin *lock,
+                                                       struct nudge_waiter *waiter,
+                                                       uint64_t deadline) {
+  waiter->timer.deadline = deadline;
+  waiter->timer.expire = expire;
+  nudge_timer_start(&worker->timers, &waiter->timer, worker->now);
+  nudge_sched_suspend(worker, lock);
+  nudge_timer_cancel(&waiter->timer);
+}
+
+int nudge_waits_block(struct nudge_waits *waits, struct nudge_waiter *waiter, uint64_t deadline) {
+  nudge_spin *lock = &waits->bucket->lock;
+  if (nudge_unlikely(deadline == 0)) {
+    nudge_waits_take(waits, waiter, -ETIMEDOUT);
+    nudge_spin_unlock(lock);
+    return -ETIMEDOUT;
+  }
+  nudge_sched_refuse_handler();
+  struct nudge_worker *worker = nudge_this_worker();
+  waiter->task = worker ? worker->current : NULL;
+  nudge_poke(&waiter->blocked, 1);
+  if (nudge_unlikely(!waiter->task)) {
+    nudge_spin_unlock(lock);
+    block_thread(waiter, deadline);
+  } else if (deadline == NUDGE_FOREVER) {
+    nudge_sched_suspend(worker, lock);
+  } else {
+    block_task_until(worker, lock, waiter, deadline);
+  }
+  return waiter->result;
+}
+
+void nudge_wait_enqueue(struct nudge_waiter *waiter, const void *address) {
+  struct nudge_waits waits;
+  nudge_waits_open(&waits, address);
+  nudge_waits_add(&waits, waiter, false);
+  nudge_waits_close(&waits);
+}
+
+int nudge_wait_sleep(struct nudge_waiter *waiter, uint64_t deadline) {
+  struct nudge_waits waits;
+  nudge_waits_open(&waits, waiter->address);
+  if (waiter->queued)
+    return nudge_waits_block(&waits, waiter, deadline);
+  nudge_waits_close(&waits);
+  return waiter->result;
+}
+
+int nudge_wait_wake(const void *address, int count) {
+  atomic_thread_fence(memory_order_seq_cst);
+  if (!nudge_wait_may_have_waiters(address))
+    return 0;
+  struct nudge_waits waits;
+  nudge_waits_open(&waits, address);
+  int woken = 0;
+  for (; woken < count && waits.first; woken++)
+    nudge_waits_take(&waits, waits.first, 0);
+  nudge_waits_close(&waits);
+  return woken;
+}
+
+/* Reading leaves the pages that were never used unmapped. */
+void nudge_wait_forget_all(void) {
+  for (struct nudge_bucket *bucket = nudge_buckets;
+       bucket < nudge_buckets + (1 << NUDGE_BUCKET_BITS); bucket++) {
+    if (nudge_peek(&bucket->lock) || nudge_peek(&bucket->first)) {
+      nudge_poke(&bucket->lock, 0);
+      nudge_poke(&bucket->first, NULL);
+    }
+  }
+}

@@ -1,0 +1,86 @@
+/* The workers, and what they share. */
+#ifndef NUDGE_TASK_WORKER_H
+#define NUDGE_TASK_WORKER_H
+
+#include "source/poller.h"
+#include "task/carry.h"
+#include "task/pool.h"
+#include "task/queue.h"
+
+/* As in nudge_counters, with times in ticks. Only their worker writes them. */
+struct nudge_tally {
+  _Atomic uint64_t switches;
+  _Atomic uint64_t queue_delay;
+  _Atomic uint64_t longest_queue_delay;
+  _Atomic uint64_t spawns;
+  _Atomic uint64_t finishes;
+  _Atomic uint64_t ticks;
+  _Atomic uint64_t preemptions;
+  _Atomic uint64_t steals;
+  _Atomic uint64_t sleeps;
+};
+
+static inline void nudge_tally_add(_Atomic uint64_t *counter, uint64_t amount) {
+  nudge_poke(counter, nudge_peek(counter) + amount);
+}
+
+struct nudge_worker {
+  struct nudge_worker_clock clock;
+  nudge_task *current; /* Null while the worker is at home: on its own stack and block. */
+  uint64_t now;        /* The last clock read. */
+  uint64_t began;      /* When `current` did. Valid if `timed`. */
+  bool timed;
+  bool resumed; /* `current` came from the preempted queue. Valid if `timed`. */
+  bool owed;    /* The preempted queue has waited long enough, and goes first. */
+  bool thieves; /* There are other workers. */
+  uint16_t index;
+
+  /* What the far side of a switch does, once the near side is saved and others may run it. */
+  nudge_task *leaver;
+  struct nudge_run_queue *leaver_queue; /* Push the leaver here. */
+  nudge_spin *leaver_lock;              /* Release this. */
+  struct nudge_carry carry;
+
+  uint64_t owed_at;
+  nudge_task *blockless; /* Chosen to run next, but only at home can it get a block. */
+  struct nudge_context home;
+  struct nudge_cache cache;
+  uint64_t next_id;
+  struct nudge_tally tally;
+
+  struct nudge_run_queue fresh; /* New and woken tasks, and those that yielded. */
+  struct nudge_run_queue preempted;
+  struct nudge_timers timers;
+  _Alignas(NUDGE_CACHE_LINE) struct nudge_poller poller;
+
+  /* Under the lock in idle.c. */
+  struct nudge_worker *next_sleeper;
+  struct nudge_worker **sleeper_link; /* Null unless it is listed as asleep. */
+
+  pthread_t thread;
+  int error;
+};
+
+/* The nudge_run() in progress. The workers only read it, but for `shortage`. */
+struct nudge_scheduler {
+  _Alignas(NUDGE_CACHE_LINE) struct nudge_worker *workers;
+  struct nudge_pool *pool;
+  nudge_config config; /* With the defaults filled in. */
+  int64_t quantum;     /* In ticks, as are the next two. */
+  int64_t long_quantum;
+  int64_t patience;     /* For how long fresh tasks may keep the preempted ones waiting. */
+  _Atomic int shortage; /* Why a task is waiting for a block, or 0. */
+};
+
+extern struct nudge_scheduler nudge_scheduler;
+
+/* Null on a plain thread. It may differ after any switch or probe. */
+static inline struct nudge_worker *nudge_this_worker(void) {
+  return (struct nudge_worker *)nudge_self.worker;
+}
+
+static inline bool nudge_worker_has_work(const struct nudge_worker *worker) {
+  return nudge_run_queue_length(&worker->fresh) || nudge_run_queue_length(&worker->preempted);
+}
+
+#endif
