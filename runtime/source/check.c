@@ -85,7 +85,9 @@ static void check(void *arg) {
   struct nudge_sources *set = arg;
   gather_descriptors(set);
   nudge_sources_gather(set);
-  for (struct nudge_handler *rank; (rank = nudge_queue_first(&set->due));) {
+  /* A cancel collects events too, so handlers could otherwise keep one check going for ever. */
+  for (uint32_t left = set->due.count; left && set->due.count; left--) {
+    struct nudge_handler *rank = nudge_queue_first(&set->due);
     if (nudge_is_disabled()) {
       nudge_sources_hasten(set);
       return;
@@ -145,7 +147,7 @@ static void start_afresh_in_child(void) {
   struct nudge_sources *set = nudge_self.schedule ? nudge_self.schedule->sources : NULL;
   if (!set)
     return;
-  int saved_errno = nudge_call_begin();
+  int saved_errno = nudge_api_begin();
   nudge_inbox_close(&set->inbox);
   nudge_poller_reopen(&set->poller);
   for (struct nudge_source *source = LIST_FIRST(&set->others), *next; source; source = next) {
@@ -154,7 +156,7 @@ static void start_afresh_in_child(void) {
       nudge_source_move(source, &set->unwatched);
     source->watched = false;
   }
-  nudge_call_end(saved_errno, 0);
+  nudge_api_end(saved_errno, 0);
 }
 
 static int fork_error;
@@ -189,17 +191,17 @@ int nudge_sources_get(struct nudge_sources **set) {
 }
 
 int nudge_check_every(uint64_t interval_ns) {
-  int saved_errno = nudge_call_begin();
+  int saved_errno = nudge_api_begin();
   struct nudge_sources *set;
   int error = nudge_sources_get(&set);
-  return nudge_call_end(saved_errno, error ? error : start_check(set, interval_ns));
+  return nudge_api_end(saved_errno, error ? error : start_check(set, interval_ns));
 }
 
 const char *nudge_backend(void) {
   if (nudge_self.worker)
     return atomic_load(&nudge_latest_backend)->name;
-  int saved_errno = nudge_call_begin();
+  int saved_errno = nudge_api_begin();
   struct nudge_sources *set;
-  int error = nudge_call_end(saved_errno, nudge_sources_get(&set));
+  int error = nudge_api_end(saved_errno, nudge_sources_get(&set));
   return error ? NULL : set->poller.backend->name;
 }

@@ -11,9 +11,12 @@
 #ifndef NUDGE_SOURCE_POLLER_H
 #define NUDGE_SOURCE_POLLER_H
 
+#include <poll.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#define NUDGE_WATCH_EVENTS (POLLIN | POLLOUT | POLLPRI | POLLRDHUP | POLLERR | POLLHUP)
 
 enum nudge_watch_kind { NUDGE_WATCH_READY, NUDGE_WATCH_READ, NUDGE_WATCH_WRITE, NUDGE_WATCH_FSYNC };
 
@@ -37,6 +40,7 @@ struct nudge_watch {
   _Atomic int state;
   int result;
   bool in_kernel;
+  bool cancelling; /* The ring has been asked to drop it. */
 };
 
 struct nudge_poller {

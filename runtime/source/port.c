@@ -103,10 +103,10 @@ static int make_handle(const int parts[PARTS], nudge_port **result) {
 }
 
 int nudge_port_open(nudge_port **port) {
-  int saved_errno = nudge_call_begin();
+  int saved_errno = nudge_api_begin();
   int parts[PARTS];
   int error = port ? get_own_parts(parts) : -EINVAL;
-  return nudge_call_end(saved_errno, error ? error : make_handle(parts, port));
+  return nudge_api_end(saved_errno, error ? error : make_handle(parts, port));
 }
 
 static int wrap(const int parts[PARTS]) {
@@ -128,10 +128,10 @@ static int wrap(const int parts[PARTS]) {
 }
 
 int nudge_port_export(void) {
-  int saved_errno = nudge_call_begin();
+  int saved_errno = nudge_api_begin();
   int parts[PARTS];
   int error = get_own_parts(parts);
-  return nudge_call_end(saved_errno, error ? error : wrap(parts));
+  return nudge_api_end(saved_errno, error ? error : wrap(parts));
 }
 
 static int unwrap(int fd, nudge_port **port) {
@@ -159,20 +159,20 @@ static int unwrap(int fd, nudge_port **port) {
 }
 
 int nudge_port_import(int fd, nudge_port **port) {
-  int saved_errno = nudge_call_begin();
-  return nudge_call_end(saved_errno, port ? unwrap(fd, port) : -EINVAL);
+  int saved_errno = nudge_api_begin();
+  return nudge_api_end(saved_errno, port ? unwrap(fd, port) : -EINVAL);
 }
 
 void nudge_port_close(nudge_port *port) {
   if (!port)
     return;
-  int saved_errno = nudge_call_begin();
+  int saved_errno = nudge_api_begin();
   if (port->page)
     munmap(port->page, sizeof *port->page);
   if (port->doorbell >= 0)
     close(port->doorbell);
   free(port);
-  nudge_call_end(saved_errno, 0);
+  nudge_api_end(saved_errno, 0);
 }
 
 static void ring_if_asleep(nudge_port *port) {

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-enum { FD_EVENTS = POLLIN | POLLOUT | POLLPRI | POLLRDHUP, FIRST_CAPACITY = 8 };
+enum { FIRST_CAPACITY = 8 };
 
 /* What a descriptor was ready for while it was disabled is old news, so it is asked again. */
 static void source_enabled(void *arg) {
@@ -18,7 +18,7 @@ static void source_enabled(void *arg) {
 static void source_ended(void *arg) {
   struct nudge_source *source = arg;
   struct nudge_sources *set = source->set;
-  int saved_errno = nudge_call_begin();
+  int saved_errno = nudge_api_begin();
   if (source->watched)
     nudge_watch_cancel(&source->watch);
   while (source->watched)
@@ -32,7 +32,7 @@ static void source_ended(void *arg) {
   if (--set->count == 0 && set->check && set->check->disabled++ == 0)
     nudge_queue_remove(set->check);
   nudge_sources_free_if_unused(set);
-  nudge_call_end(saved_errno, 0);
+  nudge_api_end(saved_errno, 0);
 }
 
 static bool make_room(struct nudge_sources *set) {
@@ -94,14 +94,14 @@ static int add_to(struct nudge_sources *set, const struct nudge_source *model, i
 }
 
 static int add(const struct nudge_source *model, int priority) {
-  int saved_errno = nudge_call_begin();
+  int saved_errno = nudge_api_begin();
   struct nudge_sources *set;
   int error = nudge_sources_get(&set);
-  return nudge_call_end(saved_errno, error ? error : add_to(set, model, priority));
+  return nudge_api_end(saved_errno, error ? error : add_to(set, model, priority));
 }
 
 int nudge_on_fd(int fd, int events, int priority, void (*handler)(void *, int), void *arg) {
-  if (!handler || !events || events & ~(FD_EVENTS | POLLERR | POLLHUP))
+  if (!handler || !events || events & ~NUDGE_WATCH_EVENTS)
     return -EINVAL;
   return add(&(struct nudge_source){.kind = NUDGE_SOURCE_FD,
                                     .watch = {.fd = fd, .events = events},

@@ -79,16 +79,19 @@ static inline void nudge_source_move(struct nudge_source *source, struct nudge_s
   LIST_INSERT_HEAD(list, source, link);
 }
 
-/* Suspends the calling task until `fd` is readable, or for a time. Set by the layer of tasks. */
-extern void (*nudge_sources_park)(int fd, uint64_t timeout_ns);
+/*
+ * Suspends the calling task until `fd` is readable, or for a time. Returns 0 or -errno. The layer
+ * of tasks sets it.
+ */
+extern int (*nudge_sources_park)(int fd, uint64_t timeout_ns);
 
 /* A public function's work goes between these two, which hold interrupts off and keep errno. */
-static inline int nudge_call_begin(void) {
+static inline int nudge_api_begin(void) {
   nudge_hold();
   return errno;
 }
 
-static inline int nudge_call_end(int saved_errno, int result) {
+static inline int nudge_api_end(int saved_errno, int result) {
   errno = saved_errno;
   nudge_release();
   return result;

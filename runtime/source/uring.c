@@ -12,7 +12,7 @@
 #include <poll.h>
 #include <stdlib.h>
 
-enum { SUBMISSIONS = 256, COMPLETIONS = 1024 };
+enum { SUBMISSIONS = 256, COMPLETIONS = 4096 };
 
 /* What a completion carries, when it is not the address of a watch. */
 enum { IGNORED, DOORBELL };
@@ -93,6 +93,7 @@ static int uring_start(struct nudge_poller *poller, struct nudge_watch *watch) {
   if (watch->kind != NUDGE_WATCH_READY)
     io_uring_sqe_set_flags(submission, IOSQE_ASYNC);
   io_uring_sqe_set_data(submission, watch);
+  watch->cancelling = false;
   return 0;
 }
 
@@ -103,12 +104,58 @@ static bool uring_cancel(struct nudge_poller *poller, struct nudge_watch *watch)
     return false;
   io_uring_prep_cancel(submission, watch, 0);
   io_uring_sqe_set_data64(submission, IGNORED);
+  watch->cancelling = true;
   return true;
 }
 
+/* A ring reports POLLRDHUP unasked, and on a socket it reports POLLPRI for ordinary data. */
+static int true_events(const struct nudge_watch *watch, int events) {
+  struct pollfd set = {.fd = watch->fd, .events = (short)watch->events};
+  if (events & POLLPRI)
+    return poll(&set, 1, 0) > 0 ? set.revents : 0;
+  return events & (int)(watch->events | POLLERR | POLLHUP | POLLNVAL);
+}
+
+/*
+ * After a false report, a new poll could end at once for the same reason. So the watch goes on as a
+ * multishot poll, which reports only changes, and that is cancelled when a true one comes.
+ */
+static void poll_reported(struct nudge_poller *poller, struct nudge_watch *watch, int result,
+                          bool more) {
+  if (result > 0)
+    watch->result |= true_events(watch, result);
+  if (more) {
+    if (watch->result)
+      nudge_watch_cancel(watch);
+    return;
+  }
+  if (watch->result || result < 0 || watch->cancelling) {
+    nudge_watch_finish(watch, watch->result ? watch->result : result < 0 ? result : -ECANCELED);
+    return;
+  }
+  struct io_uring_sqe *submission = next_submission(poller);
+  if (!submission) {
+    nudge_watch_finish(watch, -ENOMEM);
+    return;
+  }
+  io_uring_prep_poll_multishot(submission, watch->fd, watch->events);
+  io_uring_sqe_set_data(submission, watch);
+}
+
+static void completed(struct nudge_poller *poller, uint64_t tag, int result, bool more) {
+  struct nudge_watch *watch = (struct nudge_watch *)tag;
+  if (tag == DOORBELL)
+    ((struct uring *)poller->state)->hears_doorbell = more;
+  else if (tag == IGNORED)
+    return;
+  else if (watch->kind == NUDGE_WATCH_READY)
+    poll_reported(poller, watch, result, more);
+  else
+    nudge_watch_finish(watch, result);
+}
+
 static void uring_collect(struct nudge_poller *poller) {
-  struct uring *uring = poller->state;
-  struct io_uring *ring = &uring->ring;
+  struct io_uring *ring = poller->state;
   if (io_uring_sq_ready(ring) || (*poller->signal & poller->signal_mask))
     io_uring_submit_and_get_events(ring);
   for (unsigned left = io_uring_cq_ready(ring); left; left--) {
@@ -116,11 +163,9 @@ static void uring_collect(struct nudge_poller *poller) {
     io_uring_peek_cqe(ring, &completion);
     uint64_t tag = completion->user_data;
     int result = completion->res;
-    if (tag == DOORBELL && !(completion->flags & IORING_CQE_F_MORE))
-      uring->hears_doorbell = false;
+    bool more = completion->flags & IORING_CQE_F_MORE;
     io_uring_cqe_seen(ring, completion);
-    if (tag > DOORBELL)
-      nudge_watch_finish((struct nudge_watch *)tag, result);
+    completed(poller, tag, result, more);
   }
   poller->backlog = io_uring_sq_ready(ring) || io_uring_cq_ready(ring);
 }

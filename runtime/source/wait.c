@@ -4,7 +4,7 @@
 #include "source/backend.h"
 #include "source/sources.h"
 
-void (*nudge_sources_park)(int fd, uint64_t timeout_ns);
+int (*nudge_sources_park)(int fd, uint64_t timeout_ns);
 
 static uint64_t ns_until(uint64_t deadline) {
   int64_t ticks = nudge_until(deadline, nudge_ticks());
@@ -22,31 +22,31 @@ static uint64_t ns_until_timer(struct nudge_sources *set) {
   return first ? ns_until(first->deadline) : NUDGE_FOREVER;
 }
 
-/* Returns false if a signal ended the sleep. */
-static bool sleep_on(struct nudge_sources *set, uint64_t timeout_ns) {
+/* A task waits for its own epoll set, on its worker's poller. */
+static int block(struct nudge_poller *poller, uint64_t timeout_ns) {
+  if (!nudge_self.worker)
+    return nudge_poller_sleep(poller, timeout_ns) ? 0 : -EINTR;
+  if (poller->chores)
+    return 0;
+  poller->backlog = true; /* It may be the doorbell alone that ends the wait. */
+  return nudge_sources_park(nudge_epoll_descriptor(poller), timeout_ns);
+}
+
+/* Returns 0 or -errno. */
+static int sleep_on(struct nudge_sources *set, uint64_t timeout_ns) {
   uint64_t timer_ns = ns_until_timer(set);
-  if (timer_ns < timeout_ns)
-    timeout_ns = timer_ns;
-  bool undisturbed = true;
+  int error = 0;
   nudge_inbox_set_asleep(&set->inbox, true);
   nudge_sources_gather(set);
-  if (!set->due.count && LIST_EMPTY(&set->unwatched)) {
-    if (!nudge_self.worker || !nudge_sources_park) {
-      undisturbed = nudge_poller_sleep(&set->poller, timeout_ns);
-    } else if (!set->poller.chores) {
-      nudge_release();
-      nudge_sources_park(nudge_epoll_descriptor(&set->poller), timeout_ns);
-      nudge_hold();
-      set->poller.backlog = true; /* To clear the doorbell's event. */
-    }
-  }
+  if (!set->due.count && LIST_EMPTY(&set->unwatched))
+    error = block(&set->poller, timer_ns < timeout_ns ? timer_ns : timeout_ns);
   nudge_inbox_set_asleep(&set->inbox, false);
   /* Without a source there is no check to collect what ended the sleep. */
   if (!set->count && nudge_poller_pending(&set->poller))
     nudge_poller_dispatch(&set->poller);
   /* The sleep says nothing of the program's speed. */
   nudge_pace_restart(&set->schedule->pace, nudge_ticks(), nudge_logical_clock());
-  return undisturbed;
+  return error;
 }
 
 static void run_due_handlers(struct nudge_sources *set) {
@@ -60,18 +60,18 @@ static void run_due_handlers(struct nudge_sources *set) {
 static int wait_on(struct nudge_sources *set, uint64_t timeout_ns) {
   bool timed = timeout_ns <= NUDGE_MAX_PERIOD_NS;
   uint64_t deadline = timed ? nudge_ticks() + nudge_ns_to_ticks(timeout_ns) : 0;
-  for (bool undisturbed = true; !nudge_is_disabled();) {
+  for (int error = 0; !nudge_is_disabled();) {
     uint64_t left_ns = timed ? ns_until(deadline) : NUDGE_FOREVER;
     run_due_handlers(set);
     if (set->ran) {
       set->ran = false;
       return 0;
     }
-    if (!undisturbed)
-      return -EINTR;
+    if (error)
+      return error;
     if (left_ns == 0)
       return -ETIMEDOUT;
-    undisturbed = sleep_on(set, timed ? ns_until(deadline) : NUDGE_FOREVER);
+    error = sleep_on(set, timed ? ns_until(deadline) : NUDGE_FOREVER);
   }
   return -EDEADLK;
 }
@@ -81,8 +81,8 @@ int nudge_wait(uint64_t timeout_ns) {
     nudge_fail("nudge_wait() in a handler; a handler must not block");
   if (nudge_self.abi.held)
     return -EDEADLK;
-  int saved_errno = nudge_call_begin();
+  int saved_errno = nudge_api_begin();
   struct nudge_sources *set;
   int error = nudge_sources_get(&set);
-  return nudge_call_end(saved_errno, error ? error : wait_on(set, timeout_ns));
+  return nudge_api_end(saved_errno, error ? error : wait_on(set, timeout_ns));
 }

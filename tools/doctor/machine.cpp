@@ -4,8 +4,10 @@
 #include <cerrno>
 #include <chrono>
 #include <cmath>
+#include <cstdlib>
 #include <cstring>
 #include <linux/io_uring.h>
+#include <nudge/source.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -102,19 +104,33 @@ Finding checkVectorState() {
   return {std::string(widestVectors()) + " registers are kept across handlers"};
 }
 
+/// The runtime says which back end it takes, and a ring of our own says why.
 Finding checkIoUring() {
+  const char *const setting = std::getenv("NUDGE_BACKEND");
+  const std::string wanted = setting && *setting ? setting : "auto";
+  if (wanted != "auto" && wanted != "epoll")
+    return {"NUDGE_BACKEND is '" + wanted + "', which stops programs that use tasks or sources",
+            "unset it, or set it to auto or epoll"};
+  const char *const backend = nudge_backend();
+  if (!backend)
+    return {"neither io_uring nor epoll can be opened", "raise the limit on open files"};
+  const std::string served = std::string("I/O is served by ") + backend;
+  if (std::strcmp(backend, "io_uring") == 0)
+    return {served + ", with DEFER_TASKRUN"};
+  if (wanted == "epoll")
+    return {served + ", as NUDGE_BACKEND asks"};
+
   io_uring_params params{};
   params.flags =
       IORING_SETUP_DEFER_TASKRUN | IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_TASKRUN_FLAG;
   const long ring = syscall(SYS_io_uring_setup, 1, &params);
   const int error = errno;
-  if (ring >= 0) {
+  if (ring >= 0)
     close(static_cast<int>(ring));
-    return {"available, with DEFER_TASKRUN"};
-  }
-  if (error == EINVAL)
-    return {"no DEFER_TASKRUN; timed interrupts do not need it", "use Linux 6.1 or later"};
-  return {std::string("refused (") + std::strerror(error) + "); timed interrupts do not need it",
+  else if (error == EINVAL)
+    return {served + ": io_uring lacks DEFER_TASKRUN", "use Linux 6.1 or later"};
+  return {served + ": io_uring is refused (" +
+              (ring >= 0 ? "a ring can be made, but not used" : std::strerror(error)) + ")",
           "allow io_uring in the container's seccomp profile and in kernel.io_uring_disabled"};
 }
 
