@@ -11,9 +11,11 @@ add_library(nudge-plugin MODULE
   chunk.cpp
   copy.cpp
   exempt.cpp
+  flow.cpp
   holds.cpp
   loops.cpp
   pass.cpp
+  paths.cpp
   plan.cpp
   plugin.cpp
   promote.cpp

@@ -12,19 +12,20 @@
 //               budget -= (n + 1) * charge
 //               limit = position + n * step; goto loop
 //
+// If the position does nothing but count to zero, the loop keeps its test against zero, which is
+// free, and a chunk starts from `position - limit`.
+//
 // In `cut`, the position is that of the next iteration. The logical clock moves as if each
 // iteration had a probe, wherever the cuts fall.
 #include "chunk.h"
 
-#include "copy.h"
-#include "knob.h"
 #include "loops.h"
 #include "probe.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/MDBuilder.h"
-#include "llvm/Transforms/Utils/Local.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
@@ -35,11 +36,6 @@ namespace {
 // No budget that stands for a deadline covers this many iterations, so a count may be capped at it,
 // and its price cannot overflow.
 constexpr uint64_t MostRepeats = uint64_t{1} << 48;
-
-// A power of two turns each product and quotient into a shift.
-uint64_t iterationCharge(const LoopPlan &Plan) {
-  return bit_floor(Plan.Charge + Plan.Charge / 3);
-}
 
 // An access that moves with each iteration would leave the address space long before MostRepeats.
 bool walksMemory(const Loop &L, ScalarEvolution &SE) {
@@ -64,11 +60,25 @@ Value *distance(IRBuilderBase &B, Value *From, Value *To) {
   return B.CreateZExt(B.CreateSub(To, From), B.getInt64Ty());
 }
 
+// The phi of a position that counts to zero, and has no other use.
+PHINode *findCountdown(const Loop &L, Value *Position, Value *Last) {
+  using namespace PatternMatch;
+  Value *Before = nullptr;
+  if (!match(Last, m_Zero()) || !match(Position, m_Add(m_OneUse(m_Value(Before)), m_Constant())) ||
+      !Position->hasNUses(2) || !L.getLatchCmpInst()->hasOneUse())
+    return nullptr;
+  auto *Phi = dyn_cast<PHINode>(Before);
+  return Phi && Phi->getParent() == L.getHeader() &&
+                 Phi->getIncomingValueForBlock(L.getLoopLatch()) == Position
+             ? Phi
+             : nullptr;
+}
+
 // Emits `cut`, from its test of the budget on, and returns the limit.
 Value *emitCut(IRBuilderBase &B, const LoopPlan &Plan, Value *Position, Value *Last,
                ProbeEmitter &Probes) {
   int64_t Step = Plan.Counted.Step;
-  Value *Charge = B.getInt64(iterationCharge(Plan));
+  Value *Charge = B.getInt64(Plan.Charge);
   Probes.test(B, Budget.load(B));
   Value *Distance = Step > 0 ? distance(B, Position, Last) : distance(B, Last, Position);
   Value *Wanted = B.CreateExactUDiv(Distance, B.getInt64(std::abs(Step)));
@@ -101,7 +111,7 @@ ChunkBounds expandBounds(const LoopPlan &Plan, SCEVExpander &Expander) {
     Bounds.Last = Expand(Moves->evaluateAtIteration(Repeats, SE));
 
   Repeats = SE.getNoopOrZeroExtend(Repeats, Int64);
-  uint64_t Charge = iterationCharge(Plan);
+  uint64_t Charge = Plan.Charge;
   uint64_t Stride = std::abs(Counted.Step);
   const SCEV *Price = nullptr;
   if (SE.getUnsignedRangeMax(Repeats).ugt(MostRepeats) && !walksMemory(L, SE)) {
@@ -122,6 +132,12 @@ ChunkBounds expandBounds(const LoopPlan &Plan, SCEVExpander &Expander) {
   if (!Price)
     Price = SE.getMulExpr(SE.getAddExpr(Repeats, SE.getOne(Int64)), SE.getConstant(Int64, Charge));
   Bounds.Price = Expand(SE.getAddExpr(Price, SE.getConstant(Int64, Plan.After)));
+
+  // A bound may come from an earlier loop, and needs a user here when that one is put in LCSSA
+  // form.
+  for (Value **Bound : {&Bounds.First, &Bounds.Last, &Bounds.Price})
+    if (isa<Instruction>(*Bound))
+      *Bound = new FreezeInst(*Bound, "", L.getLoopPreheader()->getTerminator()->getIterator());
   return Bounds;
 }
 
@@ -131,36 +147,27 @@ void rewriteChunked(const LoopPlan &Plan, const ChunkBounds &Bounds, ProbeEmitte
   BasicBlock *Header = L.getHeader();
   BasicBlock *Latch = L.getLoopLatch();
   Value *Position = Plan.Counted.Position;
-  Function &F = *Header->getParent();
-  LLVMContext &Context = F.getContext();
-  MDNode *Unlikely = MDBuilder(Context).createBranchWeights(1, KNOB(W, 200));
-
-  BasicBlock *Original = Header;
-  bool Versioned = KNOB(VERSION, 0) == 2 || (KNOB(VERSION, 0) == 1 && !L.isOutermost());
-  ValueToValueMapTy Copy;
-  if (Versioned) {
-    copyBody(L, Copy);
-    Header = cast<BasicBlock>(Copy[Header]);
-    Latch = cast<BasicBlock>(Copy[Latch]);
-    Position = Copy[Position];
-    for (PHINode &Phi : Original->phis())
-      cast<PHINode>(Copy[&Phi])->addIncoming(Phi.getIncomingValueForBlock(Preheader), Preheader);
-  }
+  PHINode *Countdown = findCountdown(L, Position, Bounds.Last);
   auto *Test = cast<BranchInst>(Latch->getTerminator());
-  BasicBlock *Exit = Test->getSuccessor(Test->getSuccessor(0) == Header);
+  if (Test->getSuccessor(0) == Header)
+    Test->swapSuccessors();
+  BasicBlock *Exit = Test->getSuccessor(0);
 
-  BasicBlock *Start = BasicBlock::Create(Context, "chunk.start", &F, Header);
-  BasicBlock *End = BasicBlock::Create(Context, "chunk.end", &F, Latch->getNextNode());
-  BasicBlock *Refund = BasicBlock::Create(Context, "chunk.refund", &F, End->getNextNode());
-  BasicBlock *Again = BasicBlock::Create(Context, "chunk.again", &F, Refund->getNextNode());
-  BasicBlock *Cut = BasicBlock::Create(Context, "chunk.cut", &F, Again->getNextNode());
-  IRBuilder<> B(Context);
+  IRBuilder<> B(Header->getContext());
+  MDNode *Unlikely = MDBuilder(B.getContext()).createUnlikelyBranchWeights();
+  auto NewBlock = [&](const char *Name, BasicBlock *Before) {
+    return BasicBlock::Create(B.getContext(), Name, Header->getParent(), Before);
+  };
+  BasicBlock *Start = NewBlock("chunk.start", Header);
+  BasicBlock *Cut = NewBlock("chunk.cut", Latch->getNextNode());
+  BasicBlock *Again = NewBlock("chunk.again", Cut);
+  BasicBlock *Refund = NewBlock("chunk.refund", Again);
+  BasicBlock *End = NewBlock("chunk.end", Refund);
+
   B.SetCurrentDebugLocation(Test->getDebugLoc());
-
   Preheader->getTerminator()->eraseFromParent();
   B.SetInsertPoint(Preheader);
-  B.CreateCondBr(B.CreateIsNeg(ProbeEmitter::charge(B, Bounds.Price)), Refund,
-                 Versioned ? Original : Start, Unlikely);
+  B.CreateCondBr(B.CreateIsNeg(ProbeEmitter::charge(B, Bounds.Price)), Refund, Start, Unlikely);
   B.SetInsertPoint(Refund);
   ProbeEmitter::charge(B, B.CreateSub(B.getInt64(Plan.After), Bounds.Price));
   B.CreateBr(Cut);
@@ -169,22 +176,11 @@ void rewriteChunked(const LoopPlan &Plan, const ChunkBounds &Bounds, ProbeEmitte
   PHINode *Limit = B.CreatePHI(Position->getType(), 2, "limit");
   B.CreateBr(Header);
 
-  Value *OldCondition = Test->getCondition();
-  PHINode *Counter = nullptr;
-  if (auto *Add = dyn_cast<BinaryOperator>(Position);
-      KNOB(DOWN, 1) && Add && Add->hasNUses(2) && OldCondition->hasOneUse() &&
-      isa<Constant>(Bounds.Last) && cast<Constant>(Bounds.Last)->isNullValue())
-    if (auto *Phi = dyn_cast<PHINode>(Add->getOperand(0));
-        Phi && Phi->getParent() == Header && Phi->hasOneUse() &&
-        Phi->getIncomingValueForBlock(Latch) == Add && isa<Constant>(Add->getOperand(1))) {
-      Counter = Phi;
-      Add->dropPoisonGeneratingFlags();
-    }
-  PHINode *CounterStart = nullptr;
   B.SetInsertPoint(Test);
-  if (Test->getSuccessor(0) == Header)
-    Test->swapSuccessors();
-  Test->setCondition(B.CreateICmpEQ(Position, Counter ? Bounds.Last : Limit));
+  auto *OldCondition = cast<Instruction>(Test->getCondition());
+  Test->setCondition(B.CreateICmpEQ(Position, Countdown ? Bounds.Last : Limit));
+  if (OldCondition->use_empty())
+    OldCondition->eraseFromParent();
   Test->setSuccessor(0, End);
   Exit->replacePhiUsesWith(Latch, End);
   B.SetInsertPoint(End);
@@ -202,30 +198,27 @@ void rewriteChunked(const LoopPlan &Plan, const ChunkBounds &Bounds, ProbeEmitte
     return Phi;
   };
   Value *Next = Merge(Bounds.First, Following);
+  SmallVector<Value *> Resumed;
   for (PHINode &Phi : Header->phis()) {
-    Value *Initial = Phi.getIncomingValueForBlock(Preheader);
     Value *Carried = Phi.getIncomingValueForBlock(Latch);
-    auto *Resumed = PHINode::Create(Phi.getType(), 2, "", Start->begin());
-    if (!Versioned)
-      Resumed->addIncoming(Initial, Preheader);
-    bool IsCounter = Carried == Position && !Position->getType()->isPointerTy();
-    Resumed->addIncoming(Merge(Initial, IsCounter ? Limit : Carried), Cut);
-    if (&Phi == Counter)
-      CounterStart = Resumed;
-    Phi.setIncomingValueForBlock(Preheader, Resumed);
+    bool IsLimit = Carried == Position && !Position->getType()->isPointerTy();
+    Resumed.push_back(Merge(Phi.getIncomingValueForBlock(Preheader), IsLimit ? Limit : Carried));
+  }
+  B.SetInsertPoint(B.CreateBr(Start));
+  Value *ChunkLimit = emitCut(B, Plan, Next, Bounds.Last, Probes);
+
+  Limit->addIncoming(Bounds.Last, Preheader);
+  Limit->addIncoming(ChunkLimit, B.GetInsertBlock());
+  for (auto [Phi, Value] : zip_equal(Header->phis(), Resumed)) {
+    auto *AtStart = PHINode::Create(Phi.getType(), 2, "", Start->begin());
+    AtStart->addIncoming(Phi.getIncomingValueForBlock(Preheader), Preheader);
+    AtStart->addIncoming(&Phi == Countdown ? B.CreateSub(Value, ChunkLimit) : Value,
+                         B.GetInsertBlock());
+    Phi.setIncomingValueForBlock(Preheader, AtStart);
     Phi.replaceIncomingBlockWith(Preheader, Start);
   }
-  if (!Versioned)
-    Limit->addIncoming(Bounds.Last, Preheader);
-  Limit->addIncoming(Bounds.Last, Cut);
-  B.SetInsertPoint(B.CreateBr(Start));
-  Limit->setIncomingValue(!Versioned, emitCut(B, Plan, Next, Bounds.Last, Probes));
-  if (Counter)
-    CounterStart->setIncomingValue(!Versioned,
-                                   B.CreateSub(CounterStart->getIncomingValue(!Versioned),
-                                               Limit->getIncomingValue(!Versioned)));
-  if (auto *Dead = dyn_cast<Instruction>(OldCondition); Dead && Dead->use_empty())
-    Dead->eraseFromParent();
+  if (Countdown)
+    cast<Instruction>(Position)->dropPoisonGeneratingFlags();
 }
 
 } // namespace nudge

@@ -20,8 +20,7 @@ template <typename T> T *mapped(const ValueToValueMapTy &Copy, T *Original) {
   return Found ? cast<T>(Found) : Original;
 }
 
-} // namespace
-
+// Adds a copy that nothing enters yet. It loops back to its own header, and shares the exits.
 void copyBody(const Loop &L, ValueToValueMapTy &Copy) {
   Function &F = *L.getHeader()->getParent();
   auto Position = std::next(L.getBlocks().back()->getIterator());
@@ -49,6 +48,8 @@ void copyBody(const Loop &L, ValueToValueMapTy &Copy) {
           Phi.addIncoming(mapped(Copy, Phi.getIncomingValueForBlock(BB)), mapped(Copy, BB));
   }
 }
+
+} // namespace
 
 void rewriteCopied(const LoopPlan &Plan, ProbeEmitter &Probes) {
   const Loop &L = *Plan.L;

@@ -12,16 +12,22 @@ using namespace llvm;
 namespace nudge {
 namespace {
 
-constexpr unsigned CallCost = 4;
-constexpr unsigned UnknownCallCost = 16; // Most are to other files, and pay for themselves.
-constexpr unsigned DivideCost = 24;
-constexpr unsigned AtomicCost = 40;
-constexpr unsigned PauseCost = 120;
-constexpr unsigned BytesPerUnit = 8;
+// Branches and loads cost more than their slots, for the share of them that miss. The less the time
+// for a unit varies from one stretch of code to the next, the fewer clock reads the runtime needs.
+constexpr unsigned LoadCost = 2;
+constexpr unsigned PointerLoadCost = 6; // Other loads are likely to wait for it.
+constexpr unsigned BranchCost = 4;
+constexpr unsigned SwitchCost = 10;
+constexpr unsigned CallCost = 8;
+constexpr unsigned UnknownCallCost = 24; // Most are to other files, and pay for themselves.
+constexpr unsigned DivideCost = 32;
+constexpr unsigned AtomicCost = 64;
+constexpr unsigned PauseCost = 200;
+constexpr unsigned BytesPerUnit = 4;
 
 // A library call is counted as no longer than this when bounding a path. A probe between two of
 // them would shorten the gap, but they are slow enough that the loop around them has time for one.
-constexpr unsigned LongestLibraryCall = 256;
+constexpr unsigned LongestLibraryCall = 512;
 
 Cost fixed(unsigned Units) {
   return {.Expected = static_cast<float>(Units), .Head = Units};
@@ -37,7 +43,7 @@ Cost libraryCost(LibraryFunction Facts) {
 Cost intrinsicCost(const IntrinsicInst &Call, const TargetTransformInfo &TTI) {
   if (const auto *Bulk = dyn_cast<MemIntrinsic>(&Call)) {
     if (const auto *Length = dyn_cast<ConstantInt>(Bulk->getLength()))
-      return fixed(1 + Length->getLimitedValue(1 << 20) / BytesPerUnit);
+      return fixed(1 + (Length->getLimitedValue(1 << 20) / BytesPerUnit));
     return libraryCost(*findLibraryFunction("memcpy"));
   }
   StringRef Name = Intrinsic::getBaseName(Call.getIntrinsicID());
@@ -49,7 +55,7 @@ Cost intrinsicCost(const IntrinsicInst &Call, const TargetTransformInfo &TTI) {
     return fixed(DivideCost);
   // Those such as llvm.sin become library calls. Those such as llvm.floor need not.
   Name.consume_front("llvm.");
-  if (auto Facts = findLibraryFunction(Name); Facts && Facts->Cost > DivideCost * 2)
+  if (auto Facts = findLibraryFunction(Name); Facts && Facts->Cost > DivideCost * 4)
     return libraryCost(*Facts);
   return fixed(sizeOf(Call, TTI));
 }
@@ -99,6 +105,10 @@ Cost costOf(const Instruction &I, const TargetTransformInfo &TTI, const Function
     return intrinsicCost(*Intrinsic, TTI);
   if (const auto *Call = dyn_cast<CallBase>(&I))
     return callCost(*Call, Callees);
+  if (isa<LoadInst>(I))
+    return fixed(I.getType()->isPointerTy() ? PointerLoadCost : LoadCost);
+  if (I.isTerminator() && I.getNumSuccessors() > 1)
+    return fixed(isa<BranchInst>(I) ? BranchCost : SwitchCost);
   if (isa<AtomicRMWInst, AtomicCmpXchgInst, FenceInst>(I))
     return fixed(AtomicCost);
   if (I.isFPDivRem() || (I.isIntDivRem() && !isa<Constant>(I.getOperand(1))))

@@ -18,40 +18,40 @@ constexpr StringLiteral Allocators =
     "memalign posix_memalign valloc pvalloc malloc_usable_size malloc_trim mallocx rallocx xallocx "
     "sallocx dallocx sdallocx nallocx mallctl";
 
-constexpr LibraryFunction Allocation = {80, false};
+constexpr LibraryFunction Allocation = {256, false};
 
-// Costs assume about eight units a nanosecond. They need only be right to a factor of two or so:
+// Costs assume about twenty units a nanosecond. They need only be right to a factor of two or so:
 // the runtime corrects a steady error.
 constexpr Family Families[] = {
     {{4, false},
      "__errno_location __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc pthread_self abort "
      "__assert_fail __stack_chk_fail _exit"},
-    {{32, false},
+    {{64, false},
      "memcpy memmove mempcpy memset memcmp bcmp memchr memrchr strlen strnlen strcmp strncmp "
      "strcpy stpcpy strncpy strchr strrchr __memcpy_chk __memmove_chk __memset_chk __strcpy_chk "
      "tolower toupper floor floorf ceil ceilf trunc truncf round roundf lround rint lrint fmin "
      "fmax "
      "ldexp frexp modf sqrt sqrtf getc getchar fgetc putc putchar fputc pthread_getspecific"},
     {Allocation, Allocators},
-    {{100, false},
+    {{256, false},
      "strcat strncat strstr strspn strcspn strpbrk strtok strtok_r strcasecmp strncasecmp strdup "
      "strndup strcoll memmem atoi atol strtol strtoul strtoll strtoull rand rand_r random drand48 "
      "exp expf exp2 exp2f log logf log2 log2f log10 log10f sin sinf cos cosf sincos sincosf fmod "
      "fmodf pthread_mutex_lock pthread_mutex_unlock time"},
-    {{200, false},
+    {{512, false},
      "pow powf tan tanf asin asinf acos acosf atan atanf atan2 atan2f sinh cosh tanh tanhf cbrt "
      "hypot erf erfc expm1 log1p lgamma clock_gettime gettimeofday fgets fputs puts fread fwrite "
      "getline getdelim getenv"},
-    {{640, false},
+    {{1600, false},
      "printf fprintf sprintf snprintf asprintf vprintf vfprintf vsprintf vsnprintf __printf_chk "
      "__fprintf_chk __sprintf_chk __snprintf_chk __vsnprintf_chk __vfprintf_chk __isoc99_sscanf "
      "__isoc99_fscanf __isoc99_scanf __isoc23_sscanf __isoc23_fscanf __isoc23_scanf atof strtod "
      "strtof strtold strftime localtime localtime_r gmtime gmtime_r mktime"},
-    {{2500, false},
+    {{6000, false},
      "syscall read write pread pread64 pwrite pwrite64 readv writev send sendto sendmsg recv "
      "recvfrom recvmsg lseek lseek64 fcntl fcntl64 ioctl fstat fstat64 close getpid getppid getuid "
      "getrusage clock sched_yield sigprocmask pthread_sigmask epoll_ctl getrandom fflush"},
-    {{12000, false},
+    {{32000, false},
      "open open64 openat fopen fopen64 fclose stat stat64 lstat access unlink rename mkdir socket "
      "mmap mmap64 munmap mremap mprotect madvise ftruncate ftruncate64"},
     {{0, true},

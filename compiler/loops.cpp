@@ -1,7 +1,5 @@
 #include "loops.h"
 
-#include "knob.h"
-
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/InlineAsm.h"
@@ -17,10 +15,10 @@ namespace nudge {
 namespace {
 
 // A probe is about three instructions. It is worth sparing a body that is smaller than this.
-#define LargestChunked KNOB(CHUNK, 48)
+constexpr unsigned LargestChunked = 40;
 // A body is copied until there are about this many instructions for each probe.
-#define CopiedSize KNOB(COPY, 28)
-#define MostCopies KNOB(COPIES, 4)
+constexpr unsigned CopiedSize = 20;
+constexpr unsigned MostCopies = 4;
 
 bool definesLabel(const CallBase &Call) {
   const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand());
@@ -42,15 +40,20 @@ bool canReshape(const Loop &L) {
          });
 }
 
-// The vectorizer leaves a scalar loop for the last few iterations.
-bool isRemainder(const Loop &L) {
-  return getBooleanLoopAttribute(&L, "llvm.loop.isvectorized") &&
-         none_of(L.blocks(), [](const BasicBlock *B) {
-           return any_of(*B, [](const Instruction &I) {
-             return I.getType()->isVectorTy() ||
-                    (isa<StoreInst>(I) && I.getOperand(0)->getType()->isVectorTy());
-           });
-         });
+// The vectorizer leaves a loop or two for the last few iterations. They start where a phi says that
+// the main loop ended, or else at the beginning.
+bool isRemainder(const Loop &L, ScalarEvolution &SE) {
+  if (!getBooleanLoopAttribute(&L, "llvm.loop.isvectorized"))
+    return false;
+  bool IsScalar = none_of(*L.getHeader(), [](const Instruction &I) {
+    return any_of(I.operands(), [](const Use &U) { return U->getType()->isVectorTy(); });
+  });
+  const SCEV *Repeats = SE.getBackedgeTakenCount(&L);
+  return !isa<SCEVCouldNotCompute>(Repeats) && SCEVExprContains(Repeats, [&](const SCEV *S) {
+    const auto *Leaf = dyn_cast<SCEVUnknown>(S);
+    const auto *Phi = Leaf ? dyn_cast<PHINode>(Leaf->getValue()) : nullptr;
+    return Phi && (IsScalar || Phi->getParent() == L.getLoopPredecessor());
+  });
 }
 
 // Other exits would have to give back what was paid, so only those that never return are allowed.
@@ -102,7 +105,7 @@ std::optional<Count> findCount(Loop &L, ScalarEvolution &SE) {
 } // namespace
 
 LoopPlan planLoop(Loop &L, const LoopBody &Body, ScalarEvolution &SE) {
-  LoopPlan Plan{.L = &L};
+  LoopPlan Plan{.L = &L, .MostWork = Body.MostWork};
   if (Body.HasProbes)
     return Plan;
   uint64_t MostTrips = SE.getSmallConstantMaxTripCount(&L);
@@ -118,8 +121,8 @@ LoopPlan planLoop(Loop &L, const LoopBody &Body, ScalarEvolution &SE) {
   const Function &F = *L.getHeader()->getParent();
   if (!L.isInnermost() || Body.HasCalls || F.hasOptNone() || F.hasMinSize() || !canReshape(L))
     return Plan;
-  bool Remainder = isRemainder(L);
-  if (Body.Size <= unsigned(LargestChunked) && (!Remainder || KNOB(CHUNKREM, 0)))
+  bool Remainder = isRemainder(L, SE);
+  if (Body.Size <= LargestChunked && !Remainder)
     if (std::optional<Count> Counted = findCount(L, SE)) {
       Plan.Kind = Shape::Chunked;
       Plan.Counted = *Counted;

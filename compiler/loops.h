@@ -14,7 +14,7 @@ class Value;
 namespace nudge {
 
 /// The most work between two probes, about a quarter of a microsecond of it.
-inline constexpr unsigned LongestPath = 2048;
+inline constexpr unsigned LongestPath = 4096;
 
 enum class Shape : uint8_t {
   Bounded, ///< Proven short. The probe before it pays.
@@ -33,7 +33,9 @@ struct Count {
 
 struct LoopPlan {
   llvm::Loop *L = nullptr;
+  const LoopPlan *Outer = nullptr;
   Shape Kind = Shape::Probed;
+  uint64_t MostWork = 0;  ///< In one iteration, as if every block ran.
   unsigned Copies = 1;    ///< Copied: how many times the body stands.
   unsigned MostTrips = 1; ///< Bounded: the bound.
   float LikelyTrips = 1;  ///< Bounded: what is charged for.
@@ -45,7 +47,7 @@ struct LoopPlan {
 /// What the planner has added up for one iteration.
 struct LoopBody {
   unsigned Size = 0;
-  uint64_t MostWork = 0;
+  uint64_t MostWork = 1;
   bool HasCalls = false;
   bool HasProbes = false; ///< Or needs some, as a loop inside that is not bounded does.
 };

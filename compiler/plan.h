@@ -37,8 +37,9 @@ struct Probe {
   llvm::Instruction *Before = nullptr;
   llvm::SmallVector<llvm::BasicBlock *, 2> From = {};
   llvm::BasicBlock *To = nullptr;
+  /// Each edge charges and tests for itself, and they share only the call of the runtime.
+  bool Spread = false;
   uint64_t Charge = 0;
-  bool InLoop = false;
 };
 
 struct Plan {

@@ -15,7 +15,10 @@
 #include "llvm/Pass.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Target/RegisterTargetPassConfigCallback.h"
+
+#include <mutex>
 
 using namespace llvm;
 
@@ -53,6 +56,14 @@ const RegisterTargetPassConfigCallback Place([](TargetMachine &, PassManagerBase
   Config->insertPass(&ShadowStackGCLoweringID, &CodeGenProbePass::ID);
 });
 
+// Without a profile, block placement keeps even the coldest block inside its loop, and the fast
+// path of a probe would have to jump over the slow one. LLVM offers only a global option for this.
+void moveColdBlocksOutOfLoops() {
+  cl::Option *Option = cl::getRegisteredOptions().lookup("force-loop-cold-block");
+  if (Option && !Option->getNumOccurrences())
+    static_cast<cl::opt<bool> *>(Option)->setValue(true);
+}
+
 void registerPasses(PassBuilder &Builder) {
   Builder.registerPipelineStartEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel) { Passes.addPass(MarkPass()); });
@@ -72,5 +83,7 @@ void registerPasses(PassBuilder &Builder) {
 } // namespace nudge
 
 extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  static std::once_flag Once; // ThinLTO asks from each of its threads.
+  std::call_once(Once, nudge::moveColdBlocksOutOfLoops);
   return {LLVM_PLUGIN_API_VERSION, "nudge", LLVM_VERSION_STRING, nudge::registerPasses};
 }

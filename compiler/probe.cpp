@@ -1,7 +1,6 @@
 #include "probe.h"
 
 #include "abi.h"
-#include "knob.h"
 #include "stub.h"
 
 #include "llvm/IR/InlineAsm.h"
@@ -110,20 +109,34 @@ Instruction *siteOnEdges(ArrayRef<BasicBlock *> From, BasicBlock *To, DominatorT
   return Site;
 }
 
-void ProbeEmitter::insertBefore(Instruction *I, uint64_t Charge, bool InLoop) {
+void ProbeEmitter::insertBefore(Instruction *I, uint64_t Charge) {
   while (isa<AllocaInst>(I))
     I = I->getNextNode();
   IRBuilder<> B(I);
-  if (KNOB(ASM, 1) && !InLoop && F.getParent()->getTargetTriple().isX86()) {
-    auto *T = FunctionType::get(B.getPtrTy(257), false);
-    auto *C = B.CreateCall(
-        InlineAsm::get(T, "movq " NUDGE_ABI_PREFIX "thread@GOTTPOFF(%rip), $0", "=r", true));
-    C->setDoesNotThrow();
-    Value *Left = B.CreateSub(B.CreateLoad(B.getInt64Ty(), C, true), B.getInt64(Charge));
-    B.CreateStore(Left, C, true);
-    return test(B, Left);
-  }
   test(B, charge(B, B.getInt64(Charge)));
+}
+
+void ProbeEmitter::insertSpread(ArrayRef<Instruction *> Jumps, uint64_t Charge) {
+  BasicBlock *To = Jumps.front()->getSuccessor(0);
+  BasicBlock *Slow = BasicBlock::Create(F.getContext(), "probe.slow", &F);
+  IRBuilder<> B(Slow);
+  B.SetCurrentDebugLocation(Jumps.front()->getDebugLoc());
+  for (PHINode &Phi : To->phis()) {
+    DenseMap<BasicBlock *, Value *> Incoming;
+    for (auto [Source, V] : zip_equal(Phi.blocks(), Phi.incoming_values()))
+      Incoming[Source] = V;
+    PHINode *Merged = B.CreatePHI(Phi.getType(), Jumps.size());
+    for (Instruction *Jump : Jumps)
+      Merged->addIncoming(Incoming[Jump->getParent()], Jump->getParent());
+    Phi.addIncoming(Merged, Slow);
+  }
+  callStub(B.CreateBr(To));
+  for (Instruction *Jump : Jumps) {
+    B.SetInsertPoint(Jump);
+    B.CreateCondBr(B.CreateIsNeg(charge(B, B.getInt64(Charge))), Slow, To,
+                   MDBuilder(F.getContext()).createUnlikelyBranchWeights());
+    Jump->eraseFromParent();
+  }
 }
 
 Value *ProbeEmitter::charge(IRBuilderBase &B, Value *Amount) {
@@ -133,13 +146,15 @@ Value *ProbeEmitter::charge(IRBuilderBase &B, Value *Amount) {
 }
 
 void ProbeEmitter::test(IRBuilderBase &B, Value *Left) {
+  callStub(branchRarely(B, B.CreateIsNeg(Left)));
+}
+
+void ProbeEmitter::callStub(Instruction *Before) {
   if (!Stub) {
     Stub = stubCall(F, TTI);
     F.addFnAttr(Attribute::NoRedZone); // The call pushes its return address.
   }
-  IRBuilder<> Rare(branchRarely(B, B.CreateIsNeg(Left)));
-  CallInst *Call = Rare.CreateCall(Stub);
-  Call->setDoesNotThrow();
+  IRBuilder<>(Before).CreateCall(Stub)->setDoesNotThrow();
 }
 
 } // namespace nudge

@@ -61,7 +61,10 @@ public:
   ProbeEmitter(llvm::Function &F, const llvm::TargetTransformInfo &TTI) : F(F), TTI(TTI) {}
 
   /// Inserts a whole probe, which splits the block.
-  void insertBefore(llvm::Instruction *I, uint64_t Charge, bool InLoop = true);
+  void insertBefore(llvm::Instruction *I, uint64_t Charge);
+
+  /// Inserts a probe before each of these unconditional branches to one block, with one stub call.
+  void insertSpread(llvm::ArrayRef<llvm::Instruction *> Jumps, uint64_t Charge);
 
   /// Subtracts from the budget, and returns what is left.
   static llvm::Value *charge(llvm::IRBuilderBase &B, llvm::Value *Amount);
@@ -70,6 +73,8 @@ public:
   void test(llvm::IRBuilderBase &B, llvm::Value *Left);
 
 private:
+  void callStub(llvm::Instruction *Before);
+
   llvm::Function &F;
   const llvm::TargetTransformInfo &TTI;
   llvm::InlineAsm *Stub = nullptr;

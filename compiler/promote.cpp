@@ -2,6 +2,7 @@
 
 #include "probe.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
@@ -35,10 +36,12 @@ void promoteBudget(Function &F, ArrayRef<BasicBlock *> Headers) {
       for (Instruction &I : *BB)
         if (isStubCall(I)) {
           Calls.push_back(&I);
-        } else if (isBudgetAccess(I)) {
-          I.setOperand(isa<StoreInst>(I), Local);
-          isa<StoreInst>(I) ? cast<StoreInst>(I).setVolatile(false)
-                            : cast<LoadInst>(I).setVolatile(false);
+        } else if (auto *Read = dyn_cast<LoadInst>(&I); Read && isBudgetAccess(I)) {
+          Read->setOperand(LoadInst::getPointerOperandIndex(), Local);
+          Read->setVolatile(false);
+        } else if (auto *Write = dyn_cast<StoreInst>(&I); Write && isBudgetAccess(I)) {
+          Write->setOperand(StoreInst::getPointerOperandIndex(), Local);
+          Write->setVolatile(false);
         }
       for (BasicBlock *Next : successors(BB))
         if (!L.contains(Next))

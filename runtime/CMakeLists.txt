@@ -37,6 +37,7 @@ target_link_libraries(nudge-interrupt PUBLIC nudge-runtime-options)
 # A probe's stub calls into this file before it has saved any other register.
 set_source_files_properties(interrupt/poll.c PROPERTIES COMPILE_OPTIONS "-mgeneral-regs-only;-O2")
 
+
 add_library(nudge-shared SHARED)
 target_link_libraries(nudge-shared PRIVATE nudge-interrupt)
 # Threads keep pointers into the library, so it must outlive a dlclose.

@@ -28,10 +28,10 @@
  * void *resolver_enter(void), void resolver_leave(void *): lend an ifunc resolver a thread
  *   pointer. Only the static runtime defines them.
  */
-#define NUDGE_SHORT_BYTES 256
+#define NUDGE_SHORT_BYTES 512
 
 /* The largest budget that a thread with timed handlers gets. A call that may sleep costs more. */
-#define NUDGE_MAX_GRANT (1 << 18)
+#define NUDGE_MAX_GRANT (1 << 19)
 
 #ifndef __ASSEMBLER__
 #include <stdint.h>

@@ -8,9 +8,13 @@ enum {
   BLOCK_BYTES = 256,
   /* Up to this length the bytes are likely to be in a cache, and beyond it they are not. */
   CACHED_BYTES = 1 << 18,
-  CACHED_BLOCK_SHIFT = 5,
+  CACHED_BLOCK_SHIFT = 6,
   UNCACHED_BLOCK_SHIFT = 8,
 };
+
+static inline size_t blocks_in(size_t bytes) {
+  return ((bytes - 1) / BLOCK_BYTES) + 1;
+}
 
 /*
  * Pays for as many of the bytes that are left as the budget covers, and returns their number. The
@@ -20,7 +24,7 @@ static inline size_t pay(size_t left, size_t length) {
   if (nudge_unlikely(nudge_self.abi.budget < 0))
     nudge_deliver_due();
   int shift = length <= CACHED_BYTES ? CACHED_BLOCK_SHIFT : UNCACHED_BLOCK_SHIFT;
-  size_t blocks = (left - 1) / BLOCK_BYTES + 1;
+  size_t blocks = blocks_in(left);
   size_t covered = ((size_t)nudge_self.abi.budget >> shift) + 1;
   if (nudge_unlikely(covered < blocks)) {
     blocks = covered;
@@ -30,7 +34,16 @@ static inline size_t pay(size_t left, size_t length) {
   return left;
 }
 
-NUDGE_EXPORT void *NUDGE_ABI(memset)(void *to, int byte, size_t length) {
+/* Pays for all the bytes, if the budget covers them. */
+static inline bool pay_at_once(size_t length) {
+  int64_t left = nudge_self.abi.budget - (int64_t)(blocks_in(length) << CACHED_BLOCK_SHIFT);
+  if (nudge_unlikely(length > CACHED_BYTES || left < 0))
+    return false;
+  nudge_self.abi.budget = left;
+  return true;
+}
+
+__attribute__((noinline)) static void *set_in_pieces(void *to, int byte, size_t length) {
   for (size_t done = 0, piece; done < length; done += piece) {
     piece = pay(length - done, length);
     memset((char *)to + done, byte, piece);
@@ -38,7 +51,7 @@ NUDGE_EXPORT void *NUDGE_ABI(memset)(void *to, int byte, size_t length) {
   return to;
 }
 
-NUDGE_EXPORT void *NUDGE_ABI(memmove)(void *to, const void *from, size_t length) {
+__attribute__((noinline)) static void *move_in_pieces(void *to, const void *from, size_t length) {
   bool backward = (uintptr_t)to - (uintptr_t)from < length;
   for (size_t done = 0, piece; done < length; done += piece) {
     piece = pay(length - done, length);
@@ -46,4 +59,12 @@ NUDGE_EXPORT void *NUDGE_ABI(memmove)(void *to, const void *from, size_t length)
     memmove((char *)to + offset, (const char *)from + offset, piece);
   }
   return to;
+}
+
+NUDGE_EXPORT void *NUDGE_ABI(memset)(void *to, int byte, size_t length) {
+  return pay_at_once(length) ? memset(to, byte, length) : set_in_pieces(to, byte, length);
+}
+
+NUDGE_EXPORT void *NUDGE_ABI(memmove)(void *to, const void *from, size_t length) {
+  return pay_at_once(length) ? memmove(to, from, length) : move_in_pieces(to, from, length);
 }

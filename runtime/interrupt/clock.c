@@ -9,6 +9,7 @@
 enum { FRACTION_BITS = 32, MEASURE_NS = 200000, READING_TRIES = 8 };
 
 static _Atomic uint64_t ticks_per_ns; /* With FRACTION_BITS. Zero until measured. */
+static uint64_t step;
 
 /* A reading of the system clock, between two of the counter. */
 struct reading {
@@ -32,7 +33,22 @@ static struct reading read_both(void) {
   return best;
 }
 
+static uint64_t measure_step(void) {
+  uint64_t least = UINT64_MAX;
+  for (int i = 0; i < READING_TRIES; i++) {
+    uint64_t first = nudge_ticks();
+    uint64_t moved;
+    do
+      moved = nudge_ticks() - first;
+    while (!moved);
+    if (moved < least)
+      least = moved;
+  }
+  return least + 1;
+}
+
 static void measure(void) {
+  step = measure_step();
   uint64_t ticks = nudge_arch_tick_rate();
   uint64_t ns = NS_PER_SECOND;
   /* Starts again if the thread moved to a core whose counter is behind. */
@@ -46,19 +62,23 @@ static void measure(void) {
     ns = last.ns - first.ns;
   }
   uint64_t rate = (uint64_t)(((unsigned __int128)ticks << FRACTION_BITS) / ns) + 1;
-  atomic_store_explicit(&ticks_per_ns, rate, memory_order_relaxed);
+  atomic_store_explicit(&ticks_per_ns, rate, memory_order_release); /* Publishes `step` too. */
 }
 
-/* The rate is the only thing published, so it needs no ordering. */
 static uint64_t rate(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  if (!atomic_load_explicit(&ticks_per_ns, memory_order_relaxed))
+  if (!atomic_load_explicit(&ticks_per_ns, memory_order_acquire))
     pthread_once(&once, measure);
   return atomic_load_explicit(&ticks_per_ns, memory_order_relaxed);
 }
 
 uint64_t nudge_ns_to_ticks(uint64_t ns) {
   return (uint64_t)(((unsigned __int128)ns * rate() + UINT32_MAX) >> FRACTION_BITS);
+}
+
+uint64_t nudge_tick_step(void) {
+  rate();
+  return step;
 }
 
 uint64_t nudge_ticks_to_ns(uint64_t ticks) {

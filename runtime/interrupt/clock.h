@@ -27,4 +27,7 @@ static inline bool nudge_is_before(uint64_t a, uint64_t b) {
 uint64_t nudge_ns_to_ticks(uint64_t ns);
 uint64_t nudge_ticks_to_ns(uint64_t ticks);
 
+/* How far behind a reading may be: some counters move by several ticks at a time. */
+uint64_t nudge_tick_step(void);
+
 #endif

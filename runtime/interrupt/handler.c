@@ -39,7 +39,7 @@ static int add(struct nudge_handler *model, bool counted) {
 static struct nudge_handler timed(uint64_t ns, void (*handler)(void *), void *arg) {
   return (struct nudge_handler){
       .deadline = nudge_ns_to_ticks(ns),
-      .grace = (int64_t)nudge_ns_to_ticks(clamp(ns * 2 / 5, LEAST_GRACE_NS, MOST_GRACE_NS)),
+      .grace = (int64_t)nudge_ns_to_ticks(clamp(ns * 7 / 16, LEAST_GRACE_NS, MOST_GRACE_NS)),
       .call.timed = handler,
       .arg = arg};
 }
@@ -51,7 +51,7 @@ int nudge_every(uint64_t period_ns, void (*handler)(void *), void *arg) {
     period_ns = 0;
   struct nudge_handler model = timed(period_ns, handler, arg);
   model.period = model.deadline;
-  model.lead = (int64_t)nudge_ns_to_ticks(clamp(period_ns / 8, 0, MOST_LEAD_NS));
+  model.lead = (int64_t)nudge_ns_to_ticks(clamp(period_ns / 6, 0, MOST_LEAD_NS));
   return add(&model, false);
 }
 
@@ -59,8 +59,7 @@ int nudge_after(uint64_t delay_ns, void (*handler)(void *), void *arg) {
   if (!handler || delay_ns > NUDGE_MAX_PERIOD_NS)
     return -EINVAL;
   struct nudge_handler model = timed(delay_ns, handler, arg);
-  /* The clock read that the delay counts from may have come at the very end of a tick. */
-  model.deadline++;
+  model.deadline += nudge_tick_step();
   model.once = true;
   return add(&model, false);
 }

@@ -2,38 +2,45 @@
  * Turns time into budget.
  *
  * Each clock read is a sample of how much work the thread does in a tick. Where that rate is
- * steady, one grant reaches the deadline, and an interval costs one read. Where it is not, grants
- * that overshoot lower `trust`, and the interval is walked in several steps. Trust settles where
- * about one interval in 250 is late, so a program pays only for the reads that it needs.
+ * steady, one grant reaches the deadline, and an interval costs one read. But code may slow down in
+ * the middle of a grant. So a second rate stands for the slow stretches, and no grant is so large
+ * that it would be late at that rate. It falls when a grant is late all the same, and creeps up
+ * with each interval. It settles where about one interval in 250 is late, so a program pays only
+ * for the reads that it needs.
  */
 #ifndef NUDGE_INTERRUPT_PACE_H
 #define NUDGE_INTERRUPT_PACE_H
 
-#include "abi.h"
 #include "interrupt/clock.h"
+#include "interrupt/thread.h"
 
 enum {
-  NUDGE_PACE_BITS = 16, /* Fraction bits of `rate` and `trust`. */
-  NUDGE_PACE_ONE = 1 << NUDGE_PACE_BITS,
-  /* Lateness that even this little trust would not prevent is a stall, and teaches nothing. */
-  NUDGE_PACE_LEAST_TRUST = NUDGE_PACE_ONE / 8,
+  NUDGE_PACE_BITS = 20,  /* Fraction bits of a rate. */
+  NUDGE_PACE_STEPS = 8,  /* An interval is cut into about this many grants at most. */
+  NUDGE_PACE_FALL = 8,   /* A late grant takes this part off the slow rate. */
+  NUDGE_PACE_RISE = 1800 /* An interval adds this part. */
 };
 
 struct nudge_pace {
   uint64_t ticks; /* Where the current sample began. */
   uint64_t work;
-  uint64_t late_at; /* The current grant has overshot if it lasts until then. */
-  uint64_t rate;    /* Work a tick. */
-  uint64_t trust;
-  int64_t shortest; /* Bounds on the time that a grant aims for, in ticks. */
+  uint64_t late_at; /* The current grant is late if it lasts until then. */
+  int64_t grace;    /* How far that is past its deadline. */
+  uint64_t rate;    /* Work a tick, as are the next two. */
+  uint64_t slow_rate;
+  uint64_t doubted_rate; /* The rate before the last grant, if that was very late. Else 0. */
+  int64_t shortest;      /* Bounds on the time that a grant aims for, in ticks. */
   int64_t longest;
 };
 
+/* Starts at a unit a nanosecond, which few programs are slower than. */
 static inline struct nudge_pace nudge_pace_make(void) {
-  return (struct nudge_pace){.rate = NUDGE_PACE_ONE / 2,
-                             .trust = NUDGE_PACE_ONE / 2,
-                             .shortest = (int64_t)nudge_ns_to_ticks(100),
-                             .longest = (int64_t)nudge_ns_to_ticks(10000)};
+  enum { SHORTEST_NS = 100, LONGEST_NS = 10000 };
+  uint64_t longest = nudge_ns_to_ticks(LONGEST_NS);
+  return (struct nudge_pace){.rate = ((uint64_t)LONGEST_NS << NUDGE_PACE_BITS) / longest,
+                             .slow_rate = UINT64_MAX,
+                             .shortest = (int64_t)nudge_ns_to_ticks(SHORTEST_NS),
+                             .longest = (int64_t)longest};
 }
 
 /* Starts a new sample, and drops the time since the last one began. */
@@ -42,7 +49,15 @@ static inline void nudge_pace_restart(struct nudge_pace *pace, uint64_t now, uin
   pace->work = work;
 }
 
-/* Learns from a clock read. Returns whether the last grant overshot. */
+/* `rate` is the one that the late grant was made at. */
+static inline void nudge_pace_slow_down(struct nudge_pace *pace, uint64_t rate) {
+  if (pace->slow_rate > 2 * rate)
+    pace->slow_rate = 2 * rate;
+  if (pace->slow_rate > rate / NUDGE_PACE_STEPS)
+    pace->slow_rate -= pace->slow_rate / NUDGE_PACE_FALL;
+}
+
+/* Learns from a clock read. Returns whether the last grant was late. */
 static inline bool nudge_pace_observe(struct nudge_pace *pace, uint64_t now, uint64_t work) {
   int64_t elapsed = nudge_until(now, pace->ticks);
   uint64_t done = work - pace->work;
@@ -52,41 +67,56 @@ static inline bool nudge_pace_observe(struct nudge_pace *pace, uint64_t now, uin
   /* The charge for a call that may sleep says nothing of time. */
   if (done >= UINT64_C(2) * NUDGE_MAX_GRANT)
     return false;
-
   uint64_t rate = pace->rate;
-  uint64_t seen = (done << NUDGE_PACE_BITS) / (uint64_t)elapsed + 1;
-  bool late = nudge_is_before(pace->late_at, now);
-  if (late && seen * NUDGE_PACE_ONE > rate * NUDGE_PACE_LEAST_TRUST &&
-      pace->trust > NUDGE_PACE_LEAST_TRUST)
-    pace->trust -= pace->trust / 8;
+  uint64_t seen = ((done << NUDGE_PACE_BITS) / (uint64_t)elapsed) + 1;
 
+  /*
+   * A very late grant may have met a stall, such as the loss of the core, which no caution would
+   * prevent. It counts only if the next sample is slow too.
+   */
+  int64_t overshoot = nudge_until(now, pace->late_at);
+  bool late = overshoot > 0;
+  if (nudge_unlikely(late || pace->doubted_rate)) {
+    bool very_late = overshoot > 2 * pace->grace;
+    if (seen < pace->doubted_rate / 2)
+      nudge_pace_slow_down(pace, pace->doubted_rate);
+    else if (late && !very_late)
+      nudge_pace_slow_down(pace, rate);
+    pace->doubted_rate = very_late ? rate : 0;
+  }
+
+  /* Quick to fall, and slow to rise. */
   if (seen < rate / 2)
-    pace->rate = seen > rate / 8 ? seen : rate / 8 + 1;
+    pace->rate = seen > rate / 8 ? seen : (rate / 8) + 1;
   else
     pace->rate = (3 * rate + (seen < 4 * rate ? seen : 4 * rate) + 3) / 4;
   return late;
 }
 
-/* Counts an interval toward trust. */
-static inline void nudge_pace_reward(struct nudge_pace *pace) {
-  if (pace->trust < NUDGE_PACE_ONE)
-    pace->trust += pace->trust / 2048;
+static inline void nudge_pace_count_interval(struct nudge_pace *pace) {
+  if (pace->slow_rate < pace->rate)
+    pace->slow_rate += (pace->slow_rate / NUDGE_PACE_RISE) + 1;
 }
 
-/* The budget for reaching `deadline`, at the least risk of passing it by more than `grace`. */
+/* The budget for reaching `deadline`, at little risk of passing it by more than `grace`. */
 static inline int64_t nudge_pace_budget(struct nudge_pace *pace, uint64_t now, uint64_t deadline,
                                         int64_t grace) {
   pace->late_at = deadline + (uint64_t)grace;
+  pace->grace = grace;
   int64_t step = nudge_until(deadline, now);
   if (step > pace->longest)
     step = pace->longest;
   else if (step < pace->shortest)
     step = pace->shortest;
-  int64_t safe = (step + grace) * (int64_t)pace->trust >> NUDGE_PACE_BITS;
-  if (step > safe)
-    step = safe;
-  int64_t units = step * (int64_t)pace->rate >> NUDGE_PACE_BITS;
-  return units < NUDGE_MAX_GRANT ? units : NUDGE_MAX_GRANT;
+  uint64_t units = (uint64_t)step * pace->rate;
+  if (pace->slow_rate < pace->rate) {
+    uint64_t floor = pace->rate / NUDGE_PACE_STEPS;
+    uint64_t safe = (uint64_t)(step + grace) * (pace->slow_rate > floor ? pace->slow_rate : floor);
+    if (units > safe)
+      units = safe;
+  }
+  units >>= NUDGE_PACE_BITS;
+  return units < NUDGE_MAX_GRANT ? (int64_t)units : NUDGE_MAX_GRANT;
 }
 
 #endif

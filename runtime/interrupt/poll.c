@@ -26,7 +26,7 @@ enum {
   /* A hold ends without a call to the runtime, so a held thread asks again after this much work. */
   RETRY_UNITS = 256,
   /* Handlers are timed at one pass in this many, and at this many in a row once they are slow. */
-  TIMED_PASSES = 32,
+  TIMED_PASSES = 64,
   /* After slow handlers, the program runs for at least their time divided by this. */
   REST_DIVISOR = 4,
 };
@@ -64,7 +64,8 @@ static int64_t counted_budget(const struct nudge_schedule *schedule) {
   return left > 0 ? left - 1 : 0;
 }
 
-static int64_t timed_budget(struct nudge_schedule *schedule, uint64_t now) {
+__attribute__((always_inline)) static inline int64_t timed_budget(struct nudge_schedule *schedule,
+                                                                  uint64_t now) {
   const struct nudge_handler *first = nudge_queue_first(&schedule->timed);
   const struct nudge_worker_clock *worker = nudge_self.worker;
   if (first) {
@@ -73,14 +74,14 @@ static int64_t timed_budget(struct nudge_schedule *schedule, uint64_t now) {
       deadline = schedule->rest_until;
     if (!worker || nudge_is_before(deadline, worker->deadline))
       return nudge_is_before(now, deadline)
-                 ? nudge_pace_budget(&schedule->pace, now, deadline, first->grace)
+                 ? nudge_pace_budget(&schedule->pace, now, deadline, first->grace + first->lateness)
                  : 0;
   }
   return worker ? nudge_pace_budget(&schedule->pace, now, worker->deadline, worker->grace)
                 : NUDGE_ENDLESS;
 }
 
-static inline void regrant(struct nudge_schedule *schedule) {
+__attribute__((always_inline)) static inline void regrant(struct nudge_schedule *schedule) {
   nudge_grant(least(timed_budget(schedule, schedule->now), counted_budget(schedule)));
 }
 
@@ -141,7 +142,7 @@ bool nudge_poll(void) {
     if (nudge_pace_observe(&schedule->pace, schedule->now, work))
       schedule->timed_passes = TIMED_PASSES;
     if (first_timed_due(schedule) || due_worker(schedule->now)) {
-      nudge_pace_reward(&schedule->pace);
+      nudge_pace_count_interval(&schedule->pace);
       return true;
     }
   }
@@ -153,8 +154,8 @@ bool nudge_poll(void) {
 
 /* Keeps the phase by shortening the next interval, but by no more than `catch_up`. */
 static void advance(struct nudge_handler *handler, uint64_t now, uint64_t catch_up) {
-  int64_t lateness = nudge_until(now, handler->deadline);
-  handler->deadline = now - (uint64_t)least(lateness, (int64_t)catch_up) + handler->period;
+  handler->lateness = least(nudge_until(now, handler->deadline), (int64_t)catch_up);
+  handler->deadline = now - (uint64_t)handler->lateness + handler->period;
   if (handler->queue->count > 1)
     nudge_queue_settle(handler);
 }
@@ -196,10 +197,13 @@ static void discount_handlers(struct nudge_schedule *schedule, uint64_t begun) {
     return;
   set_clock(schedule, nudge_ticks());
   int64_t took = nudge_until(schedule->now, begun);
+  /* One slow pass may have lost the core, so it takes two to earn the program a rest. */
+  schedule->rest_until =
+      schedule->now + (uint64_t)(least(took, schedule->last_took) / REST_DIVISOR);
+  schedule->last_took = took;
   if (took < 4 * schedule->pace.shortest)
     return;
   schedule->timed_passes = TIMED_PASSES;
-  schedule->rest_until = schedule->now + (uint64_t)took / REST_DIVISOR;
   nudge_pace_restart(&schedule->pace, schedule->now, nudge_logical_clock());
 }
 

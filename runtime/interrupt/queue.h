@@ -6,10 +6,11 @@
 #include <stdint.h>
 
 struct nudge_handler {
-  uint64_t deadline; /* In ticks or in work, as are the next three. */
+  uint64_t deadline; /* In ticks or in work, as are the next four. */
   uint64_t period;
-  int64_t lead;  /* It may be called this much before its deadline, to save a clock read. */
-  int64_t grace; /* It is late this long after its deadline. */
+  int64_t lead;     /* It may be called this much before its deadline, to save a clock read. */
+  int64_t grace;    /* An interval that is this much longer than the period is late. */
+  int64_t lateness; /* How much the last call shortened this interval. Negative if it was early. */
   union {
     void (*timed)(void *);
     void (*counted)(void *, uint64_t);

@@ -11,6 +11,7 @@ struct nudge_schedule {
   struct nudge_pace pace;
   uint64_t now;          /* The last clock read. */
   uint64_t rest_until;   /* After slow handlers, the program has the thread until then. */
+  int64_t last_took;     /* Ticks in the last delivery that was timed. */
   uint32_t pass;         /* Counts deliveries. */
   uint32_t timed_passes; /* How many of the next deliveries to read the clock after. */
 

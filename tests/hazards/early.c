@@ -35,12 +35,9 @@ __attribute__((constructor(101))) static void first_constructor(void) {
   stages++;
 }
 
-/* Code that may be a library's runs its destructors under dlclose's lock, with interrupts off. */
-#if defined __PIE__ || !defined __PIC__
 __attribute__((destructor(101))) static void last_destructor(void) {
   await(&ticks, CALLS);
 }
-#endif
 
 /* The compiler writes this function's resolver. */
 #ifdef __x86_64__

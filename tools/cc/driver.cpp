@@ -28,14 +28,11 @@ void appendForLinker(Arguments &command, const Arguments &more) {
     append(command, {"-Xlinker", argument});
 }
 
-void addCompileFlags(Arguments &command, const Request &request) {
+void addCompileFlags(Arguments &command) {
   // Moving /usr/include forward would break the C++ library's #include_next.
   const fs::path include = prefix() / "include";
   append(command, {"-fpass-plugin=" + pluginPath().string(),
                    include == "/usr/include" ? "-idirafter" : "-isystem", include});
-  // Other code reaches the budget in a way that only an executable can.
-  if (request.links && request.shared)
-    command.emplace_back("-fPIC");
 }
 
 void addLinkTimeProbes(Arguments &command, const Request &request, const char *self) {
@@ -48,9 +45,6 @@ void addLinkTimeProbes(Arguments &command, const Request &request, const char *s
                  request.linker.c_str());
   append(command, {"-fuse-ld=lld", "--ld-path=" + lld.string()});
   appendForLinker(command, {"--load-pass-plugin=" + pluginPath().string()});
-  // ThinLTO runs no plugin at level 0. Functions that were compiled with -O0 stay unoptimized.
-  if (request.unoptimized)
-    appendForLinker(command, {"--lto-O1"});
   // Accept the version scripts that GNU ld does. This goes first, so that the user can undo it.
   if (request.linker.empty())
     command.insert(command.begin() + 1, "-Wl,--undefined-version");
@@ -99,7 +93,7 @@ Arguments buildCommand(Language language, Arguments arguments, const char *self)
     return command;
 
   command.emplace_back("--start-no-unused-arguments");
-  addCompileFlags(command, request);
+  addCompileFlags(command);
   // GNU ld refuses bitcode that was overlooked, but lld would link it without probes.
   if (request.links && (request.lto || request.linker == "lld" || linksBitcode(request)))
     addLinkTimeProbes(command, request, self);

@@ -95,8 +95,6 @@ void readLinkerArguments(const Arguments &arguments, Request &request) {
       request.libraryDirs.push_back(value());
     else if (isOneOf(argument, {"-r", "--relocatable"}))
       request.relocatable = true;
-    else if (argument.starts_with("--lto-O") || argument.find("-plugin-opt=O") <= 1)
-      request.unoptimized = argument.ends_with('0');
     else if (!argument.starts_with('-'))
       request.files.push_back(argument);
   }
@@ -136,16 +134,12 @@ private:
     };
     if (stopsBeforeLink(option)) {
       stops = true;
-    } else if (isOneOf(option, {"-shared", "--shared"})) {
-      request.shared = true;
     } else if (isOneOf(option, {"-static", "--static", "-static-pie"})) {
       request.isStatic = true;
     } else if (option == "-flto" || match("-flto=") || option == "-fno-lto") {
       request.lto = option != "-fno-lto";
     } else if (match("--target=") || match("-target")) {
       request.arch = archOf(value);
-    } else if (match("-O") || match("--optimize=")) {
-      request.unoptimized = value == "0";
     } else if (option == "-m32") {
       request.arch = "i386";
     } else if (match("-fuse-ld=") || match("--ld-path=")) {

@@ -8,11 +8,9 @@ namespace nudge {
 
 struct Request {
   bool links = false;       ///< clang will run the linker.
-  bool shared = false;      ///< -shared
   bool isStatic = false;    ///< -static or -static-pie
   bool relocatable = false; ///< -r
   bool lto = false;         ///< -flto, in any form
-  bool unoptimized = false; ///< The last level given, to clang or to the linker, is 0.
   bool incomplete = false;  ///< The last option lacks its value, and would take the next argument.
   std::string arch;         ///< The target's processor, if one is named.
   std::string linker;       ///< From -fuse-ld or --ld-path.
