@@ -44,20 +44,28 @@ target_link_libraries(nudge-shared PRIVATE nudge-interrupt)
 target_link_options(nudge-shared PRIVATE LINKER:-z,nodelete,-z,now,-z,defs)
 set_target_properties(nudge-shared PROPERTIES OUTPUT_NAME nudge SOVERSION 0)
 
-# The archive holds the layer as one object, so that its constructors come with any part of it.
+add_library(nudge-static STATIC)
+set_target_properties(nudge-static PROPERTIES OUTPUT_NAME nudge LINKER_LANGUAGE C)
+
+# Adds object libraries to the archive as one member, so that a program gets all or none of them.
+function(nudge_add_member member)
+  list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+  add_custom_command(OUTPUT ${member}
+    COMMAND ${CMAKE_C_COMPILER}
+            $<$<BOOL:${CMAKE_C_COMPILER_TARGET}>:--target=${CMAKE_C_COMPILER_TARGET}>
+            -r -nostdlib -o ${member} ${objects}
+    DEPENDS ${ARGN} ${objects}
+    COMMAND_EXPAND_LISTS VERBATIM)
+  target_sources(nudge-static PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${member})
+endfunction()
+
+# The layer's constructors must come with any part of it.
 add_library(nudge-interrupt-static OBJECT interrupt/resolver.c)
 target_link_libraries(nudge-interrupt-static PRIVATE nudge-runtime-options)
-set(objects $<TARGET_OBJECTS:nudge-interrupt> $<TARGET_OBJECTS:nudge-interrupt-static>)
-add_custom_command(OUTPUT interrupt.o
-  COMMAND ${CMAKE_C_COMPILER}
-          $<$<BOOL:${CMAKE_C_COMPILER_TARGET}>:--target=${CMAKE_C_COMPILER_TARGET}>
-          -r -nostdlib -o interrupt.o ${objects}
-  DEPENDS nudge-interrupt nudge-interrupt-static ${objects}
-  COMMAND_EXPAND_LISTS VERBATIM)
-add_library(nudge-static STATIC ${CMAKE_CURRENT_BINARY_DIR}/interrupt.o)
-set_target_properties(nudge-static PROPERTIES OUTPUT_NAME nudge LINKER_LANGUAGE C)
+nudge_add_member(interrupt.o nudge-interrupt nudge-interrupt-static)
 
 include(source/source.cmake)
 include(task/task.cmake)
+include(posix/posix.cmake)
 
 install(TARGETS nudge-shared nudge-static DESTINATION lib)

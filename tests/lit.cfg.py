@@ -10,6 +10,7 @@ Substitutions, beside lit's own:
   %cross-triple       that processor's target
   %build, %root       the build tree, laid out like an installation, and the repository
   %python             the Python that runs lit
+  %schedules          runs a test of tasks on one worker and on many, with and without stress mode
 
 Features, for REQUIRES: x86_64 or aarch64 (the native processor), cross, cross-x86_64 or
 cross-aarch64. The slow tests in outside/ run only with --param outside=1.
@@ -66,5 +67,6 @@ config.substitutions += [
         "%build": [build],
         "%root": [source],
         "%python": [sys.executable],
+        "%schedules": [source / "tests/posix/Inputs/schedules.sh"],
     }.items()
 ]

@@ -22,6 +22,7 @@
 
 /* Units of `held`. Probed code counts scopes too, in which libc or an allocator holds a lock. */
 #define NUDGE_HELD_SCOPE UINT32_C(1)
+#define NUDGE_HELD_RUNTIME (UINT32_C(1) << 12)
 #define NUDGE_HELD_SIGNAL (UINT32_C(1) << 16)
 #define NUDGE_HELD_HANDLER (UINT32_C(1) << 31)
 
@@ -71,13 +72,13 @@ static inline void nudge_grant(int64_t units) {
 
 /* Keeps handlers out of the runtime's own critical sections, which may call a probed allocator. */
 static inline void nudge_hold(void) {
-  nudge_self.abi.held += NUDGE_HELD_SCOPE;
+  nudge_self.abi.held += NUDGE_HELD_RUNTIME;
   nudge_signal_fence();
 }
 
 static inline void nudge_release(void) {
   nudge_signal_fence();
-  nudge_self.abi.held -= NUDGE_HELD_SCOPE;
+  nudge_self.abi.held -= NUDGE_HELD_RUNTIME;
 }
 
 /* Stops the logical clock for a handler. `kind` is NUDGE_HELD_HANDLER or NUDGE_HELD_SIGNAL. */

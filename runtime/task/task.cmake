@@ -17,5 +17,7 @@ add_library(nudge-task OBJECT
   task/timer.c
   task/wait.c)
 target_link_libraries(nudge-task PRIVATE nudge-runtime-options)
+# The command for gdb reads the types.
+target_compile_options(nudge-task PRIVATE -g)
 target_sources(nudge-shared PRIVATE $<TARGET_OBJECTS:nudge-task>)
-target_sources(nudge-static PRIVATE $<TARGET_OBJECTS:nudge-task>)
+# posix.cmake adds the layer to the archive.

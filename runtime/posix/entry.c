@@ -1,0 +1,78 @@
+/*
+ * The names of libc that the runtime defines. They come first in the search order, so they catch
+ * the calls of libraries without probes too. Until a task has run, each is a jump to glibc's.
+ */
+#include "posix/entry.h"
+
+#include "arch.h"
+#include "posix/calls.h"
+#include "task/park.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and parameter lists. */
+#ifdef NUDGE_STATIC
+/* Any lock draws this file from the archive, and must not draw the scheduler with it. */
+#define MAKE_WEAK(name, prefix, parameters, arguments)                                             \
+  __attribute__((weak)) int nudge_##name parameters;
+NUDGE_POSIX_CALLS(MAKE_WEAK)
+#pragma weak nudge_futex
+#pragma weak nudge_gettid
+#pragma weak nudge_has_had_tasks
+
+static bool has_tasks(void) {
+  return &nudge_has_had_tasks && __atomic_load_n(&nudge_has_had_tasks, __ATOMIC_RELAXED);
+}
+#else
+static bool has_tasks(void) {
+  return __atomic_load_n(&nudge_has_had_tasks, __ATOMIC_RELAXED);
+}
+#endif
+
+#define DEFINE_AS(entry, name, parameters, arguments)                                              \
+  NUDGE_ENTRY int entry parameters {                                                               \
+    return has_tasks() ? nudge_##name arguments : nudge_libc.name arguments;                       \
+  }
+#define DEFINE(name, prefix, parameters, arguments) DEFINE_AS(name, name, parameters, arguments)
+
+/*
+ * A library that was linked against a name without a version would get glibc's oldest in a host
+ * without nudge. The linker passes over a version that is not the default, and the loader does not.
+ */
+#define DEFINE_VERSIONED(name, prefix, parameters, arguments)                                      \
+  DEFINE_AS(versioned_##name, name, parameters, arguments)                                         \
+  __asm__(".symver versioned_" #name ", " #name "@" NUDGE_COND_VERSION ", remove");
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+NUDGE_POSIX_LOCK_CALLS(DEFINE)
+#ifdef NUDGE_STATIC
+NUDGE_POSIX_COND_CALLS(DEFINE)
+#else
+NUDGE_POSIX_COND_CALLS(DEFINE_VERSIONED)
+#endif
+
+/* Like glibc's, it passes six arguments however many it was given. */
+NUDGE_ENTRY long syscall(long number, ...) {
+  enum { ARGUMENTS = 6, MAX_ERRNO = 4095 };
+  long a[ARGUMENTS];
+  va_list list;
+  va_start(list, number);
+  for (int i = 0; i < ARGUMENTS; i++)
+    a[i] = va_arg(list, long);
+  va_end(list);
+
+  long result;
+  if (number == SYS_futex && has_tasks())
+    result = nudge_futex(a[0], a[1], a[2], a[3], a[4], a[5]);
+  else if (number == SYS_gettid && has_tasks())
+    result = nudge_gettid();
+  else
+    result = nudge_arch_syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+  if (result >= 0 || result < -MAX_ERRNO)
+    return result;
+  errno = (int)-result;
+  return -1;
+}

@@ -1,0 +1,15 @@
+/* What condition variables need of mutexes. */
+#ifndef NUDGE_POSIX_MUTEX_H
+#define NUDGE_POSIX_MUTEX_H
+
+#include <pthread.h>
+#include <stdbool.h>
+
+/* True for the process-shared, robust, priority-inheriting and priority-protected kinds. */
+static inline bool nudge_mutex_needs_proxy(const pthread_mutex_t *mutex) {
+  enum { ROBUST = 16, INHERIT = 32, PROTECT = 64, SHARED = 128 }; /* From glibc's pthreadP.h. */
+  return __atomic_load_n(&mutex->__data.__kind, __ATOMIC_RELAXED) &
+         (ROBUST | INHERIT | PROTECT | SHARED);
+}
+
+#endif

@@ -1,0 +1,136 @@
+#include "posix/proxy.h"
+
+#include "posix/queue.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum state { IDLE, ASKED, DISMISSED };
+
+struct proxy {
+  _Atomic uint32_t state; /* A change of state passes the other members to the other side. */
+  int (*call)(void *arg);
+  void *arg;
+  int result;
+  int held;
+  pid_t thread;
+  pid_t process; /* The child of a fork has the memory of a proxy, but not its thread. */
+};
+
+/* Proxies that hold nothing. One that finds no room here ends. */
+enum { MOST_SPARE = 16 };
+static struct proxy *_Atomic spare[MOST_SPARE];
+
+static void set_state(struct proxy *proxy, enum state state) {
+  atomic_store_explicit(&proxy->state, state, memory_order_release);
+  nudge_posix_wake(&proxy->state, 1);
+}
+
+static enum state await_change(struct proxy *proxy, enum state from) {
+  enum state state;
+  while ((state = atomic_load_explicit(&proxy->state, memory_order_acquire)) == from)
+    nudge_posix_wait(&proxy->state, from, NUDGE_FOREVER);
+  return state;
+}
+
+static void *serve(void *arg) {
+  struct proxy *proxy = arg;
+  pthread_setname_np(pthread_self(), "nudge-proxy");
+  while (await_change(proxy, IDLE) == ASKED) {
+    proxy->thread = gettid();
+    proxy->result = proxy->call(proxy->arg);
+    set_state(proxy, IDLE);
+  }
+  free(proxy);
+  return NULL;
+}
+
+static struct proxy *start(void) {
+  struct proxy *proxy = calloc(1, sizeof *proxy);
+  if (!proxy)
+    return NULL;
+  proxy->process = getpid();
+  sigset_t all;
+  sigfillset(&all);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  pthread_t thread;
+  if (pthread_attr_setsigmask_np(&attributes, &all) ||
+      pthread_create(&thread, &attributes, serve, proxy)) {
+    free(proxy);
+    proxy = NULL;
+  }
+  pthread_attr_destroy(&attributes);
+  return proxy;
+}
+
+static void dismiss(void *proxy) {
+  set_state(proxy, DISMISSED);
+}
+
+static struct proxy *if_alive(struct proxy *proxy) {
+  if (!proxy || proxy->process == getpid())
+    return proxy;
+  free(proxy);
+  return NULL;
+}
+
+static struct proxy *hire(void) {
+  for (int i = 0; i < MOST_SPARE; i++) {
+    struct proxy *proxy = if_alive(atomic_exchange(&spare[i], NULL));
+    if (proxy)
+      return proxy;
+  }
+  return start();
+}
+
+static void put_back(struct proxy *proxy) {
+  for (int i = 0; i < MOST_SPARE; i++) {
+    struct proxy *none = NULL;
+    if (atomic_compare_exchange_strong(&spare[i], &none, proxy))
+      return;
+  }
+  dismiss(proxy);
+}
+
+/* The task's end hook is also where it keeps its proxy. */
+static struct proxy *own_proxy(void) {
+  const nudge_task *task = nudge_current();
+  return task->at_end ? task->at_end_arg : NULL;
+}
+
+int nudge_proxy_call(int (*call)(void *arg), void *arg, enum nudge_effect effect) {
+  int saved_errno = errno;
+  struct proxy *proxy = own_proxy();
+  if (!proxy)
+    proxy = hire();
+  errno = saved_errno;
+  if (!proxy)
+    return EAGAIN;
+
+  proxy->call = call;
+  proxy->arg = arg;
+  set_state(proxy, ASKED);
+  await_change(proxy, ASKED);
+  int result = proxy->result;
+  if (result == 0 || result == EOWNERDEAD)
+    proxy->held += effect;
+
+  nudge_task *task = nudge_current();
+  task->at_end = proxy->held > 0 ? dismiss : NULL;
+  task->at_end_arg = proxy;
+  if (proxy->held <= 0) {
+    proxy->held = 0;
+    put_back(proxy);
+  }
+  return result;
+}
+
+int nudge_proxy_id(void) {
+  const struct proxy *proxy = own_proxy();
+  return proxy ? proxy->thread : -1;
+}
