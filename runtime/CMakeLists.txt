@@ -66,6 +66,7 @@ nudge_add_member(interrupt.o nudge-interrupt nudge-interrupt-static)
 
 include(source/source.cmake)
 include(task/task.cmake)
+include(io/io.cmake)
 include(posix/posix.cmake)
 
 install(TARGETS nudge-shared nudge-static DESTINATION lib)

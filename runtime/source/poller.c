@@ -22,6 +22,7 @@
 #endif
 
 _Atomic(const struct nudge_backend *) nudge_latest_backend;
+int (*nudge_park_for_input)(int fd, uint64_t timeout_ns);
 
 enum { AWAKE, ASLEEP, WOKEN };
 enum { WATCHING, LISTED, ENDING };

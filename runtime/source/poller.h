@@ -112,4 +112,10 @@ int nudge_poller_watch(struct nudge_poller *poller, struct nudge_watch *watch);
  */
 void nudge_watch_cancel(struct nudge_watch *watch);
 
+/*
+ * Suspends the calling task until `fd` is readable, or for a time. Returns 0 or -errno. The layer
+ * of tasks sets it.
+ */
+extern int (*nudge_park_for_input)(int fd, uint64_t timeout_ns);
+
 #endif

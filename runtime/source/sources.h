@@ -79,12 +79,6 @@ static inline void nudge_source_move(struct nudge_source *source, struct nudge_s
   LIST_INSERT_HEAD(list, source, link);
 }
 
-/*
- * Suspends the calling task until `fd` is readable, or for a time. Returns 0 or -errno. The layer
- * of tasks sets it.
- */
-extern int (*nudge_sources_park)(int fd, uint64_t timeout_ns);
-
 /* A public function's work goes between these two, which hold interrupts off and keep errno. */
 static inline int nudge_api_begin(void) {
   nudge_hold();

@@ -4,8 +4,6 @@
 #include "source/backend.h"
 #include "source/sources.h"
 
-int (*nudge_sources_park)(int fd, uint64_t timeout_ns);
-
 static uint64_t ns_until(uint64_t deadline) {
   int64_t ticks = nudge_until(deadline, nudge_ticks());
   return ticks > 0 ? nudge_ticks_to_ns(ticks) + 1 : 0;
@@ -29,7 +27,7 @@ static int block(struct nudge_poller *poller, uint64_t timeout_ns) {
   if (poller->chores)
     return 0;
   poller->backlog = true; /* It may be the doorbell alone that ends the wait. */
-  return nudge_sources_park(nudge_epoll_descriptor(poller), timeout_ns);
+  return nudge_park_for_input(nudge_epoll_descriptor(poller), timeout_ns);
 }
 
 /* Returns 0 or -errno. */

@@ -5,6 +5,7 @@
 #include "task/sched.h"
 #include "task/signals.h"
 #include "task/wait.h"
+#include "task/watch.h"
 
 #include <errno.h>
 #include <nudge/interrupt.h>
@@ -193,6 +194,7 @@ static int run(const nudge_config *config, void (*function)(void *), void *arg) 
   if (!nudge_has_had_tasks && pthread_atfork(NULL, NULL, forget_run) != 0)
     return -ENOMEM;
   nudge_has_had_tasks = true;
+  nudge_park_for_input = nudge_task_await_input;
   nudge_signals_catch_overflow();
   set_policy(config);
   int error = nudge_pool_open(config->stack_bytes, config->workers, &nudge_scheduler.pool);

@@ -15,7 +15,8 @@ add_library(nudge-task OBJECT
   task/spin.c
   task/task.c
   task/timer.c
-  task/wait.c)
+  task/wait.c
+  task/watch.c)
 target_link_libraries(nudge-task PRIVATE nudge-runtime-options)
 # The command for gdb reads the types.
 target_compile_options(nudge-task PRIVATE -g)

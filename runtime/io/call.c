@@ -1,0 +1,99 @@
+/*
+ * The calls in progress, by descriptor, so that nudge_close() can end them. They are on their
+ * callers' stacks, so there is nothing to allocate and no limit on descriptors.
+ */
+#include "io/call.h"
+
+#include "io/fork.h"
+#include "task/spin.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum {
+  BUCKETS = 1024,
+  HINTS = 32,
+  /* A system call takes about as long as this much work, and no probe would count it. */
+  CALL_UNITS = 4096,
+};
+
+static struct bucket {
+  _Alignas(NUDGE_CACHE_LINE) nudge_spin lock;
+  _Atomic uint32_t departures; /* Counts the ends of calls that were marked closed. */
+  LIST_HEAD(, nudge_call) calls;
+  _Atomic uint8_t hints[HINTS];
+} buckets[BUCKETS];
+
+static struct bucket *bucket_of(int fd) {
+  return &buckets[(unsigned)fd % BUCKETS];
+}
+
+_Atomic uint8_t *nudge_call_hint(int fd) {
+  return &bucket_of(fd)->hints[(unsigned)fd / BUCKETS % HINTS];
+}
+
+/* The calls belong to threads and tasks that the child lacks. Untouched pages stay untouched. */
+static void forget_calls(void) {
+  for (struct bucket *bucket = buckets; bucket < buckets + BUCKETS; bucket++) {
+    if (!LIST_EMPTY(&bucket->calls) || bucket->lock)
+      memset(bucket, 0, sizeof *bucket);
+  }
+}
+
+static void prepare_for_fork(void) {
+  static _Atomic bool prepared;
+  nudge_after_fork(&prepared, forget_calls);
+}
+
+void nudge_call_enter(struct nudge_call *call, int fd, uint64_t deadline) {
+  prepare_for_fork();
+  *call = (struct nudge_call){.fd = fd, .deadline = deadline, .task = nudge_current()};
+  struct bucket *bucket = bucket_of(fd);
+  nudge_spin_lock(&bucket->lock);
+  LIST_INSERT_HEAD(&bucket->calls, call, link);
+  nudge_spin_unlock(&bucket->lock);
+}
+
+long nudge_call_leave(struct nudge_call *call, long result) {
+  struct bucket *bucket = bucket_of(call->fd);
+  nudge_spin_lock(&bucket->lock);
+  LIST_REMOVE(call, link);
+  nudge_spin_unlock(&bucket->lock);
+  if (nudge_unlikely(call->closed)) {
+    bucket->departures++;
+    nudge_futex_wake(&bucket->departures, INT_MAX);
+  }
+  nudge_self.abi.budget -= CALL_UNITS;
+  return result;
+}
+
+/* With the lock held. Returns whether there was any call on the descriptor. */
+static bool end_calls(struct bucket *bucket, int fd) {
+  bool found = false;
+  for (struct nudge_call *call = LIST_FIRST(&bucket->calls); call; call = LIST_NEXT(call, link)) {
+    if (call->fd != fd)
+      continue;
+    found = true;
+    if (!atomic_exchange(&call->closed, true) && call->task)
+      nudge_unpark(call->task);
+  }
+  return found;
+}
+
+/* It closes under the lock, since a call that slipped in just before would never be woken. */
+int nudge_close(int fd) {
+  prepare_for_fork();
+  struct bucket *bucket = bucket_of(fd);
+  nudge_spin_lock(&bucket->lock);
+  while (end_calls(bucket, fd)) {
+    uint32_t seen = bucket->departures;
+    nudge_spin_unlock(&bucket->lock);
+    nudge_futex_wait(&bucket->departures, seen, NUDGE_FOREVER);
+    nudge_spin_lock(&bucket->lock);
+  }
+  nudge_poke(nudge_call_hint(fd), 0);
+  long result = nudge_arch_syscall(SYS_close, fd, 0, 0, 0, 0, 0);
+  nudge_spin_unlock(&bucket->lock);
+  /* Linux has released the descriptor whatever the result. */
+  return result == -EINTR ? 0 : (int)result;
+}

@@ -1,0 +1,56 @@
+/*
+ * A call in progress on a descriptor.
+ *
+ * A call tries its system call without blocking, waits for readiness if need be, and tries again.
+ * The data never goes through a ring, so a task is tied to its worker only while it waits, and
+ * nothing is lost when a wait is given up. System calls are made raw: that keeps errno, and none
+ * is a cancellation point.
+ */
+#ifndef NUDGE_IO_CALL_H
+#define NUDGE_IO_CALL_H
+
+#include "arch.h"
+#include "task/park.h"
+
+#include <errno.h>
+#include <nudge/io.h>
+#include <sys/queue.h>
+#include <sys/syscall.h>
+
+struct nudge_call {
+  int fd;
+  uint64_t deadline;
+  nudge_task *task;    /* Null on a plain thread. */
+  _Atomic bool closed; /* nudge_close() waits for this call to end. */
+  LIST_ENTRY(nudge_call) link;
+};
+
+/* Between these two, nudge_close() does not release the descriptor. The second returns `result`. */
+void nudge_call_enter(struct nudge_call *call, int fd, uint64_t deadline);
+long nudge_call_leave(struct nudge_call *call, long result);
+
+/* A byte to remember of a descriptor's number. Numbers share it, so it can only be a hint. */
+_Atomic uint8_t *nudge_call_hint(int fd);
+
+/* Returns the events that were ready a moment ago, or -errno. */
+int nudge_call_wait(struct nudge_call *call, int events);
+
+/* One try, which does not block. Returns a result, or -errno: -EAGAIN to wait and try again. */
+typedef long nudge_attempt(struct nudge_call *call, void *arg);
+
+/* Tries until the result is neither -EAGAIN nor -EINTR, or a wait fails. */
+long nudge_call_retry(struct nudge_call *call, int events, nudge_attempt *attempt, void *arg);
+
+/* What a transfer of many steps returns when one of them moves nothing. */
+static inline long nudge_partial(size_t done, long result) {
+  return done ? (long)done : result;
+}
+
+static inline long nudge_fcntl(int fd, int command, long value) {
+  return nudge_arch_syscall(SYS_fcntl, fd, command, value, 0, 0, 0);
+}
+
+/* Returns the events that are ready, 0 after the timeout, or -errno. */
+long nudge_poll_one(int fd, int events, uint64_t timeout_ns);
+
+#endif

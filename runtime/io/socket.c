@@ -1,0 +1,194 @@
+/* Sockets. Each transfer asks not to block, so the socket's own mode does not matter. */
+#include "io/socket.h"
+
+#include <fcntl.h>
+
+/* After a read has found nothing, this many wait first. Then one tries first again, to learn. */
+enum { READS_THAT_WAIT_FIRST = 31 };
+
+/* The arguments of sendto or recvfrom, or with a message in `buffer`, of sendmsg or recvmsg. */
+struct transfer {
+  long number;
+  void *buffer;
+  size_t size;
+  int flags;
+  const void *address;
+  long address_size; /* A size, or a pointer to one. */
+  bool found_empty;
+};
+
+static bool is_send(const struct transfer *transfer) {
+  return transfer->number == SYS_sendto || transfer->number == SYS_sendmsg;
+}
+
+static long try_transfer(struct nudge_call *call, void *arg) {
+  struct transfer *t = arg;
+  int flags = t->flags | MSG_DONTWAIT | (is_send(t) ? MSG_NOSIGNAL : 0);
+  long result = t->number == SYS_sendmsg || t->number == SYS_recvmsg
+                    ? nudge_arch_syscall(t->number, call->fd, (long)t->buffer, flags, 0, 0, 0)
+                    : nudge_arch_syscall(t->number, call->fd, (long)t->buffer, (long)t->size, flags,
+                                         (long)t->address, t->address_size);
+  t->found_empty |= result == -EAGAIN;
+  return result;
+}
+
+static long step(struct nudge_call *call, struct transfer *transfer) {
+  int events = is_send(transfer) ? POLLOUT : transfer->flags & MSG_OOB ? POLLPRI : POLLIN;
+  return nudge_call_retry(call, transfer->flags & MSG_ERRQUEUE ? 0 : events, try_transfer,
+                          transfer);
+}
+
+/* Returns SOCK_STREAM or the like, or -errno. */
+static long socket_type(int fd) {
+  int type = 0;
+  socklen_t size = sizeof type;
+  long error =
+      nudge_arch_syscall(SYS_getsockopt, fd, SOL_SOCKET, SO_TYPE, (long)&type, (long)&size, 0);
+  return error ? error : type;
+}
+
+/* Moves the bytes of `pieces` that follow the first `done`. Returns the new total. */
+static size_t move_rest(struct nudge_call *call, const struct transfer *first,
+                        const struct iovec *pieces, size_t count, size_t done) {
+  for (size_t i = 0, end = 0; i < count; i++) {
+    for (end += pieces[i].iov_len; done < end;) {
+      struct transfer rest = {.number = is_send(first) ? SYS_sendto : SYS_recvfrom,
+                              .buffer =
+                                  (char *)pieces[i].iov_base + pieces[i].iov_len - (end - done),
+                              .size = end - done,
+                              .flags = first->flags & ~MSG_FASTOPEN};
+      long moved = call->closed ? 0 : step(call, &rest);
+      if (moved <= 0)
+        return done;
+      done += moved;
+    }
+  }
+  return done;
+}
+
+static long transfer_all(struct nudge_call *call, struct transfer *transfer) {
+  long moved = step(call, transfer);
+  if (moved <= 0)
+    return moved;
+  if (!is_send(transfer) && ((transfer->flags & (MSG_WAITALL | MSG_PEEK)) != MSG_WAITALL ||
+                             socket_type(call->fd) != SOCK_STREAM))
+    return moved;
+  if (transfer->number == SYS_sendto || transfer->number == SYS_recvfrom)
+    return (long)move_rest(call, transfer, &(struct iovec){transfer->buffer, transfer->size}, 1,
+                           moved);
+  const struct msghdr *message = transfer->buffer;
+  return (long)move_rest(call, transfer, message->msg_iov, message->msg_iovlen, moved);
+}
+
+static ssize_t perform(int fd, struct transfer transfer, uint64_t deadline) {
+  struct nudge_call call;
+  nudge_call_enter(&call, fd, transfer.flags & MSG_DONTWAIT ? 0 : deadline);
+  return nudge_call_leave(&call, transfer_all(&call, &transfer));
+}
+
+ssize_t nudge_recvfrom(int fd, void *buffer, size_t size, int flags, struct sockaddr *from,
+                       socklen_t *from_size, uint64_t deadline) {
+  return perform(fd,
+                 (struct transfer){SYS_recvfrom, buffer, size, flags, from, (long)from_size, false},
+                 deadline);
+}
+
+ssize_t nudge_sendto(int fd, const void *buffer, size_t size, int flags, const struct sockaddr *to,
+                     socklen_t to_size, uint64_t deadline) {
+  return perform(fd, (struct transfer){SYS_sendto, (void *)buffer, size, flags, to, to_size, false},
+                 deadline);
+}
+
+ssize_t nudge_recvmsg(int fd, struct msghdr *message, int flags, uint64_t deadline) {
+  return perform(fd, (struct transfer){.number = SYS_recvmsg, .buffer = message, .flags = flags},
+                 deadline);
+}
+
+ssize_t nudge_sendmsg(int fd, const struct msghdr *message, int flags, uint64_t deadline) {
+  return perform(
+      fd, (struct transfer){.number = SYS_sendmsg, .buffer = (void *)message, .flags = flags},
+      deadline);
+}
+
+/*
+ * Where requests and replies alternate, the first try of each read would find nothing. A watch ends
+ * at once if there is data after all, so waiting first is safe, and saves that system call.
+ */
+long nudge_socket_read(struct nudge_call *call, void *buffer, size_t size) {
+  _Atomic uint8_t *hint = nudge_call_hint(call->fd);
+  unsigned credit = nudge_may_park() ? atomic_load_explicit(hint, memory_order_relaxed) : 0;
+  if (credit && nudge_call_wait(call, POLLIN) == -EBADF)
+    return -EBADF;
+  struct transfer transfer = {.number = SYS_recvfrom, .buffer = buffer, .size = size};
+  long result = step(call, &transfer);
+  if (result <= 0 || (size_t)result == size)
+    credit = 0;
+  else if (credit)
+    credit--;
+  else if (transfer.found_empty)
+    credit = READS_THAT_WAIT_FIRST;
+  atomic_store_explicit(hint, credit, memory_order_relaxed);
+  return result;
+}
+
+long nudge_socket_write(struct nudge_call *call, const void *buffer, size_t size) {
+  return transfer_all(
+      call, &(struct transfer){.number = SYS_sendto, .buffer = (void *)buffer, .size = size});
+}
+
+/* Accepting and connecting have no flag for it. Returns the old flags, or -errno. */
+static long make_nonblocking(int fd) {
+  long flags = nudge_fcntl(fd, F_GETFL, 0);
+  if (flags < 0 || flags & O_NONBLOCK)
+    return flags;
+  if (socket_type(fd) < 0)
+    return -ENOTSOCK;
+  nudge_fcntl(fd, F_SETFL, flags | O_NONBLOCK);
+  return flags;
+}
+
+struct peer {
+  const struct sockaddr *address;
+  long size; /* A size, or a pointer to one. */
+  bool begun;
+};
+
+static long try_accept(struct nudge_call *call, void *arg) {
+  struct peer *peer = arg;
+  long fd = nudge_arch_syscall(SYS_accept4, call->fd, (long)peer->address, peer->size, SOCK_CLOEXEC,
+                               0, 0);
+  return fd == -ECONNABORTED ? -EINTR : fd;
+}
+
+int nudge_accept(int listener, struct sockaddr *peer, socklen_t *peer_size, uint64_t deadline) {
+  struct nudge_call call;
+  nudge_call_enter(&call, listener, deadline);
+  long result = make_nonblocking(listener);
+  if (result >= 0)
+    result = nudge_call_retry(&call, POLLIN, try_accept,
+                              &(struct peer){.address = peer, .size = (long)peer_size});
+  return (int)nudge_call_leave(&call, result);
+}
+
+/* A further connect() reports how the first one has gone. */
+static long try_connect(struct nudge_call *call, void *arg) {
+  struct peer *peer = arg;
+  long result = nudge_arch_syscall(SYS_connect, call->fd, (long)peer->address, peer->size, 0, 0, 0);
+  if (result == -EISCONN && peer->begun)
+    return 0;
+  peer->begun = result == -EINPROGRESS || result == -EALREADY;
+  return peer->begun ? -EAGAIN : result;
+}
+
+int nudge_connect(int fd, const struct sockaddr *peer, socklen_t peer_size, uint64_t deadline) {
+  struct nudge_call call;
+  nudge_call_enter(&call, fd, deadline);
+  long flags = make_nonblocking(fd);
+  if (flags < 0)
+    return (int)nudge_call_leave(&call, flags);
+  long result = nudge_call_retry(&call, POLLOUT, try_connect,
+                                 &(struct peer){.address = peer, .size = peer_size});
+  if (!(flags & O_NONBLOCK))
+    nudge_fcntl(fd, F_SETFL, flags);
+  return (int)nudge_call_leave(&call, result);
+}

@@ -1,0 +1,122 @@
+/*
+ * Reading and writing any descriptor. Its kind is found anew at each call, starting with the guess
+ * that it is a socket. Its mode is left alone, since other processes may share that.
+ */
+#include "io/file.h"
+#include "io/socket.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <sys/stat.h>
+
+/* A read or write of a pipe, a terminal or the like. */
+struct transfer {
+  bool is_write;
+  void *buffer;
+  size_t size;
+};
+
+static bool is_file(int fd) {
+  struct stat status = {0};
+  nudge_arch_syscall(SYS_fstat, fd, (long)&status, 0, 0, 0, 0);
+  return S_ISREG(status.st_mode) || S_ISBLK(status.st_mode);
+}
+
+/* Returns -EOPNOTSUPP if there is no way to keep it from blocking. */
+static long transfer_now(int fd, const struct transfer *t) {
+  long result = nudge_try_transfer(t->is_write ? SYS_pwritev2 : SYS_preadv2, fd, t->buffer, t->size,
+                                   NUDGE_AT_POSITION);
+  if (result != -EOPNOTSUPP || !(nudge_fcntl(fd, F_GETFL, 0) & O_NONBLOCK))
+    return result;
+  return nudge_arch_syscall(t->is_write ? SYS_write : SYS_read, fd, (long)t->buffer, (long)t->size,
+                            0, 0, 0);
+}
+
+/* A pipe has no MSG_NOSIGNAL, so SIGPIPE is blocked, and taken if the write has raised it. */
+struct quiet {
+  uint64_t signals, old_mask;
+};
+
+static struct quiet block_sigpipe(void) {
+  struct quiet quiet = {.signals = UINT64_C(1) << (SIGPIPE - 1)};
+  nudge_arch_syscall(SYS_rt_sigprocmask, SIG_BLOCK, (long)&quiet.signals, (long)&quiet.old_mask,
+                     sizeof quiet.signals, 0, 0);
+  return quiet;
+}
+
+static void unblock_sigpipe(struct quiet quiet, bool raised) {
+  if (raised)
+    nudge_arch_syscall(SYS_rt_sigtimedwait, (long)&quiet.signals, 0, (long)&(struct timespec){0},
+                       sizeof quiet.signals, 0, 0);
+  if (!(quiet.old_mask & quiet.signals))
+    nudge_arch_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, (long)&quiet.signals, 0,
+                       sizeof quiet.signals, 0, 0);
+}
+
+/*
+ * For a blocking FIFO or terminal. Once it is ready, a read or a short write blocks only if another
+ * user got there first, and then it is a helper that waits. Helpers block every signal.
+ */
+static long transfer_if_ready(int fd, const struct transfer *t) {
+  long ready = nudge_poll_one(fd, t->is_write ? POLLOUT : POLLIN, 0);
+  if (ready <= 0)
+    return ready ? ready : -EAGAIN;
+  size_t size = t->is_write && t->size > PIPE_BUF ? PIPE_BUF : t->size;
+  return nudge_slow_syscall(t->is_write ? SYS_write : SYS_read, fd, (long)t->buffer, (long)size, 0);
+}
+
+static long try_read(struct nudge_call *call, void *transfer) {
+  long result = transfer_now(call->fd, transfer);
+  return result == -EOPNOTSUPP ? transfer_if_ready(call->fd, transfer) : result;
+}
+
+/* The mask is the kernel thread's, so a task must have put it back before it waits. */
+static long try_write(struct nudge_call *call, void *transfer) {
+  struct quiet quiet = block_sigpipe();
+  long result = transfer_now(call->fd, transfer);
+  if (result == -EOPNOTSUPP && !nudge_may_park())
+    result = transfer_if_ready(call->fd, transfer);
+  unblock_sigpipe(quiet, result == -EPIPE);
+  return result == -EOPNOTSUPP ? transfer_if_ready(call->fd, transfer) : result;
+}
+
+static long read_any(struct nudge_call *call, void *buffer, size_t size) {
+  if (size == 0)
+    return nudge_arch_syscall(SYS_readv, call->fd, 0, 0, 0, 0, 0);
+  long result = nudge_socket_read(call, buffer, size);
+  if (result != -ENOTSOCK)
+    return result;
+  if (is_file(call->fd))
+    return nudge_file_read(call->fd, buffer, size, NUDGE_AT_POSITION);
+  return nudge_call_retry(call, POLLIN, try_read, &(struct transfer){false, buffer, size});
+}
+
+static long write_any(struct nudge_call *call, const char *buffer, size_t size) {
+  long result = nudge_socket_write(call, buffer, size);
+  if (result != -ENOTSOCK)
+    return result;
+  if (is_file(call->fd))
+    return nudge_file_write(call->fd, buffer, size, NUDGE_AT_POSITION);
+  size_t done = 0;
+  do {
+    struct transfer rest = {true, (char *)buffer + done, size - done};
+    result = nudge_call_retry(call, POLLOUT, try_write, &rest);
+    if (result <= 0)
+      return nudge_partial(done, result);
+    done += result;
+  } while (done < size && !call->closed);
+  return (long)done;
+}
+
+ssize_t nudge_read(int fd, void *buffer, size_t size, uint64_t deadline) {
+  struct nudge_call call;
+  nudge_call_enter(&call, fd, deadline);
+  return nudge_call_leave(&call, read_any(&call, buffer, size));
+}
+
+ssize_t nudge_write(int fd, const void *buffer, size_t size, uint64_t deadline) {
+  struct nudge_call call;
+  nudge_call_enter(&call, fd, deadline);
+  return nudge_call_leave(&call, write_any(&call, buffer, size));
+}

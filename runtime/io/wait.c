@@ -1,0 +1,82 @@
+/* Waiting for readiness: a task on its worker's poller, and a plain thread in the kernel. */
+#include "interrupt/fail.h"
+#include "io/call.h"
+#include "source/backend.h"
+#include "task/watch.h"
+
+enum {
+  /* Nothing wakes a plain thread for nudge_close(), so it looks this often. */
+  CLOSE_CHECK_NS = 50000000,
+  /* The pause between tries when readiness says nothing of whether the next will work. */
+  NAP_NS = 500000,
+};
+
+long nudge_poll_one(int fd, int events, uint64_t timeout_ns) {
+  struct pollfd set = {.fd = fd, .events = (short)events};
+  struct timespec timeout = nudge_timespec(timeout_ns);
+  long count = nudge_arch_syscall(SYS_ppoll, (long)&set, 1, (long)&timeout, 0, 0, 0);
+  if (fd < 0 || set.revents & POLLNVAL)
+    return -EBADF;
+  return count > 0 ? set.revents : count;
+}
+
+static int wait_as_thread(struct nudge_call *call, int events) {
+  for (uint64_t now; !call->closed && (now = nudge_now()) < call->deadline;) {
+    uint64_t left = call->deadline - now;
+    long ready = nudge_poll_one(call->fd, events, left < CLOSE_CHECK_NS ? left : CLOSE_CHECK_NS);
+    if (ready != 0 && ready != -EINTR)
+      return (int)ready;
+  }
+  return -ETIMEDOUT;
+}
+
+int nudge_call_wait(struct nudge_call *call, int events) {
+  if (call->deadline != NUDGE_FOREVER && nudge_now() >= call->deadline)
+    return -ETIMEDOUT;
+  if (nudge_unlikely(nudge_self.abi.held & NUDGE_HELD_HANDLER))
+    nudge_fail("a handler waited for descriptor %d; a handler must not block", call->fd);
+  int result = call->task ? nudge_task_watch(&(struct nudge_task_watch){.watch.fd = call->fd,
+                                                                        .watch.events = events},
+                                             call->deadline, &call->closed)
+                          : wait_as_thread(call, events);
+  return call->closed ? -EBADF : result;
+}
+
+/*
+ * A socket with a queued error is always ready. So is one that sends or connects to a Unix address
+ * with a full queue.
+ */
+static bool readiness_misleads(int events, int ready, unsigned waits) {
+  return waits > 1 && (events == POLLOUT || ready & (POLLERR | POLLHUP));
+}
+
+long nudge_call_retry(struct nudge_call *call, int events, nudge_attempt *attempt, void *arg) {
+  int ready = 0;
+  for (unsigned waits = 0;;) {
+    long result = attempt(call, arg);
+    if (result == -EINTR)
+      continue;
+    if (result != -EAGAIN)
+      return result;
+    if (readiness_misleads(events, ready, waits++)) {
+      uint64_t end = nudge_deadline(NAP_NS);
+      nudge_sleep_until(end < call->deadline ? end : call->deadline);
+    }
+    ready = nudge_call_wait(call, events);
+    if (ready < 0)
+      return ready;
+  }
+}
+
+static long try_poll(struct nudge_call *call, void *events) {
+  long ready = nudge_poll_one(call->fd, *(int *)events, 0);
+  return ready ? ready : -EAGAIN;
+}
+
+int nudge_ready(int fd, int events, uint64_t deadline) {
+  if (events & ~NUDGE_WATCH_EVENTS)
+    return -EINVAL;
+  struct nudge_call call;
+  nudge_call_enter(&call, fd, deadline);
+  return (int)nudge_call_leave(&call, nudge_call_retry(&call, events, try_poll, &events));
+}

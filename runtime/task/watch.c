@@ -1,0 +1,41 @@
+#include "task/watch.h"
+
+#include <errno.h>
+
+/* The release is the last touch: the watch is on the stack of a task that may be running. */
+static void wake_task(struct nudge_watch *base, int result) {
+  struct nudge_task_watch *watch = (struct nudge_task_watch *)base;
+  nudge_task *task = watch->task;
+  watch->result = result;
+  atomic_store_explicit(&watch->ended, true, memory_order_release);
+  nudge_unpark(task);
+}
+
+static bool has_ended(const struct nudge_task_watch *watch) {
+  return atomic_load_explicit(&watch->ended, memory_order_acquire);
+}
+
+/* The task may resume on any worker, but the watch stays with the poller that it started on. */
+int nudge_task_watch(struct nudge_task_watch *watch, uint64_t deadline, const _Atomic bool *stop) {
+  watch->watch.done = wake_task;
+  watch->task = nudge_current();
+  int saved_errno = errno;
+  int error = nudge_poller_watch(nudge_worker_poller(), &watch->watch);
+  errno = saved_errno;
+  if (error)
+    return error;
+  while (!has_ended(watch) && !(stop && *stop) && nudge_park(deadline) == 0)
+    ;
+  if (has_ended(watch))
+    return watch->result;
+  nudge_watch_cancel(&watch->watch);
+  while (!has_ended(watch))
+    nudge_park(NUDGE_FOREVER);
+  return watch->result == -ECANCELED ? -ETIMEDOUT : watch->result;
+}
+
+int nudge_task_await_input(int fd, uint64_t timeout_ns) {
+  struct nudge_task_watch watch = {.watch = {.fd = fd, .events = POLLIN}};
+  int result = nudge_task_watch(&watch, nudge_deadline(timeout_ns), NULL);
+  return result > 0 || result == -ETIMEDOUT ? 0 : result;
+}
