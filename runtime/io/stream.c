@@ -27,7 +27,12 @@ static bool is_file(int fd) {
 static long transfer_now(int fd, const struct transfer *t) {
   long result = nudge_try_transfer(t->is_write ? SYS_pwritev2 : SYS_preadv2, fd, t->buffer, t->size,
                                    NUDGE_AT_POSITION);
-  if (result != -EOPNOTSUPP || !(nudge_fcntl(fd, F_GETFL, 0) & O_NONBLOCK))
+  if (result != -EOPNOTSUPP)
+    return result;
+  long flags = nudge_fcntl(fd, F_GETFL, 0);
+  if ((flags & O_ACCMODE) == (t->is_write ? O_RDONLY : O_WRONLY))
+    return -EBADF;
+  if (!(flags & O_NONBLOCK))
     return result;
   return nudge_arch_syscall(t->is_write ? SYS_write : SYS_read, fd, (long)t->buffer, (long)t->size,
                             0, 0, 0);
