@@ -81,7 +81,7 @@ Value *emitCut(IRBuilderBase &B, const LoopPlan &Plan, Value *Position, Value *L
   Value *Charge = B.getInt64(Plan.Charge);
   Probes.test(B, Budget.load(B));
   Value *Distance = Step > 0 ? distance(B, Position, Last) : distance(B, Last, Position);
-  Value *Wanted = B.CreateExactUDiv(Distance, B.getInt64(std::abs(Step)));
+  Value *Wanted = B.CreateUDiv(Distance, B.getInt64(std::abs(Step)));
   Value *Left = Budget.load(B);
   Value *Repeats = B.CreateBinaryIntrinsic(Intrinsic::umin, Wanted, B.CreateUDiv(Left, Charge));
   Budget.store(B, B.CreateSub(Left, B.CreateMul(B.CreateAdd(Repeats, B.getInt64(1)), Charge)));
@@ -101,15 +101,7 @@ ChunkBounds expandBounds(const LoopPlan &Plan, SCEVExpander &Expander) {
   const auto *Moves = cast<SCEVAddRecExpr>(SE.getSCEV(Counted.Position));
   const SCEV *Repeats = SE.getExitCount(&L, L.getLoopLatch());
 
-  // A test for inequality already names the last position.
-  ChunkBounds Bounds{.First = Expand(Moves->getStart()), .Last = nullptr, .Price = nullptr};
-  ICmpInst *Compare = L.getLatchCmpInst();
-  bool GoesOnIfTrue = L.contains(L.getLoopLatch()->getTerminator()->getSuccessor(0));
-  if (Compare->getPredicate() == (GoesOnIfTrue ? ICmpInst::ICMP_NE : ICmpInst::ICMP_EQ))
-    Bounds.Last = Compare->getOperand(Compare->getOperand(0) == Counted.Position);
-  else
-    Bounds.Last = Expand(Moves->evaluateAtIteration(Repeats, SE));
-
+  ChunkBounds Bounds{.First = Expand(Moves->getStart()), .Last = Counted.Last, .Price = nullptr};
   Repeats = SE.getNoopOrZeroExtend(Repeats, Int64);
   uint64_t Charge = Plan.Charge;
   uint64_t Stride = std::abs(Counted.Step);

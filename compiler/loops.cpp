@@ -1,7 +1,9 @@
 #include "loops.h"
 
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
@@ -16,9 +18,30 @@ namespace {
 
 // A probe is about three instructions. It is worth sparing a body that is smaller than this.
 constexpr unsigned LargestChunked = 40;
-// A body is copied until there are about this many instructions for each probe.
-constexpr unsigned CopiedSize = 20;
-constexpr unsigned MostCopies = 4;
+// A smaller body is doubled, and a tiny one stands four times. Some cores need six cycles from one
+// probe to the next. More copies grow the code, and made real programs no faster.
+constexpr unsigned LargestDoubled = 10;
+constexpr unsigned LargestQuadrupled = 4;
+// A loop needs no probe if it does no more than this in all, and waits on memory no more often.
+constexpr uint64_t MostBoundedWork = 4096;
+constexpr uint64_t MostBoundedMisses = 64;
+constexpr uint64_t CachedBytes = 64 << 10;
+
+// The loads of one iteration that neither a cache nor a prefetcher is sure to serve.
+unsigned countPossibleMisses(const Loop &L, ScalarEvolution &SE) {
+  unsigned Misses = 0;
+  for (BasicBlock *BB : L.blocks())
+    for (Instruction &I : *BB)
+      if (auto *Load = dyn_cast<LoadInst>(&I)) {
+        const SCEV *Address = SE.getSCEV(Load->getPointerOperand());
+        uint64_t Bytes = 0;
+        bool IsSmall = getObjectSize(getUnderlyingObject(Load->getPointerOperand()), Bytes,
+                                     Load->getDataLayout(), /*TLI=*/nullptr) &&
+                       Bytes <= CachedBytes;
+        Misses += !IsSmall && !isa<SCEVAddRecExpr>(Address) && !SE.isLoopInvariant(Address, &L);
+      }
+  return Misses;
+}
 
 bool definesLabel(const CallBase &Call) {
   const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand());
@@ -65,41 +88,36 @@ bool leavesOnlyByLatch(const Loop &L) {
   });
 }
 
+// The optimizer turns an exit test into one of equality whenever the count is cheap to work out.
+// Other loops, such as those that copy 16 bytes at a time up to an end, tend to be too short to
+// gain.
 std::optional<Count> findCount(Loop &L, ScalarEvolution &SE) {
   BasicBlock *Latch = L.getLoopLatch();
   ICmpInst *Compare = Latch ? L.getLatchCmpInst() : nullptr;
   BasicBlock *Before = L.getLoopPredecessor();
   if (!Compare || !Before || !L.isLoopExiting(Latch) || !leavesOnlyByLatch(L))
     return std::nullopt;
-  const SCEV *Repeats = SE.getExitCount(&L, Latch);
-  if (isa<SCEVCouldNotCompute>(Repeats))
+  bool GoesOnIfTrue = L.contains(Latch->getTerminator()->getSuccessor(0));
+  if (Compare->getPredicate() != (GoesOnIfTrue ? ICmpInst::ICMP_NE : ICmpInst::ICMP_EQ))
     return std::nullopt;
-  // Working out the count must cost less than the probes that it saves in a short run.
-  if (SCEVExprContains(Repeats, [](const SCEV *S) {
-        const auto *Divide = dyn_cast<SCEVUDivExpr>(S);
-        return Divide && !isa<SCEVConstant>(Divide->getRHS());
-      }))
+  Value *Position = Compare->getOperand(0);
+  Value *Last = Compare->getOperand(1);
+  if (!L.isLoopInvariant(Last))
+    std::swap(Position, Last);
+
+  const auto *Moves = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(Position));
+  const SCEV *Repeats = SE.getExitCount(&L, Latch);
+  if (!L.isLoopInvariant(Last) || !Moves || Moves->getLoop() != &L ||
+      SE.getTypeSizeInBits(Moves->getType()) > 64 || isa<SCEVCouldNotCompute>(Repeats))
+    return std::nullopt;
+  const auto *Step = dyn_cast<SCEVConstant>(Moves->getStepRecurrence(SE));
+  if (!Step || !Step->getAPInt().isSignedIntN(24))
     return std::nullopt;
   SCEVExpander Expander(SE, "count");
-  for (Value *Position : Compare->operands()) {
-    const auto *Moves = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(Position));
-    if (!Moves || Moves->getLoop() != &L || SE.getTypeSizeInBits(Moves->getType()) > 64 ||
-        SE.getTypeSizeInBits(Moves->getType()) != SE.getTypeSizeInBits(Repeats->getType()))
-      continue;
-    const auto *Step = dyn_cast<SCEVConstant>(Moves->getStepRecurrence(SE));
-    if (!Step || !Step->getAPInt().isSignedIntN(24))
-      continue;
-    // An equality can stand for the exit test only if the position takes no value twice.
-    if (!Compare->isEquality() && !Moves->hasNoSelfWrap() && !Step->getAPInt().abs().isOne())
-      continue;
-    if (Compare->isEquality() && !L.isLoopInvariant(Compare->getOperand(0)) &&
-        !L.isLoopInvariant(Compare->getOperand(1)))
-      continue;
-    if (Expander.isSafeToExpandAt(Repeats, Before->getTerminator()) &&
-        Expander.isSafeToExpandAt(Moves->getStart(), Before->getTerminator()))
-      return Count{Position, Step->getAPInt().getSExtValue(), Repeats};
-  }
-  return std::nullopt;
+  if (!Expander.isSafeToExpandAt(Repeats, Before->getTerminator()) ||
+      !Expander.isSafeToExpandAt(Moves->getStart(), Before->getTerminator()))
+    return std::nullopt;
+  return Count{Position, Last, Step->getAPInt().getSExtValue()};
 }
 
 } // namespace
@@ -109,7 +127,8 @@ LoopPlan planLoop(Loop &L, const LoopBody &Body, ScalarEvolution &SE) {
   if (Body.HasProbes)
     return Plan;
   uint64_t MostTrips = SE.getSmallConstantMaxTripCount(&L);
-  if (MostTrips && MostTrips * Body.MostWork <= LongestPath) {
+  if (MostTrips && MostTrips * Body.MostWork <= MostBoundedWork &&
+      MostTrips * countPossibleMisses(L, SE) <= MostBoundedMisses) {
     Plan.Kind = Shape::Bounded;
     Plan.MostTrips = MostTrips;
     Plan.LikelyTrips = static_cast<float>(MostTrips);
@@ -130,9 +149,10 @@ LoopPlan planLoop(Loop &L, const LoopBody &Body, ScalarEvolution &SE) {
     }
   if (F.hasOptSize() || (Remainder && L.isOutermost()))
     return Plan;
-  Plan.Copies = std::clamp<unsigned>(CopiedSize / std::max(Body.Size, 1U), 1, MostCopies);
-  if (Plan.Copies > 1)
+  if (Body.Size <= LargestDoubled) {
     Plan.Kind = Shape::Copied;
+    Plan.Copies = Body.Size <= LargestQuadrupled ? 4 : 2;
+  }
   return Plan;
 }
 

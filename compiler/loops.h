@@ -6,15 +6,11 @@
 
 namespace llvm {
 class Loop;
-class SCEV;
 class ScalarEvolution;
 class Value;
 } // namespace llvm
 
 namespace nudge {
-
-/// The most work between two probes, about a quarter of a microsecond of it.
-inline constexpr unsigned LongestPath = 4096;
 
 enum class Shape : uint8_t {
   Bounded, ///< Proven short. The probe before it pays.
@@ -24,11 +20,11 @@ enum class Shape : uint8_t {
   Chunked, ///< Counted. It is paid for as it starts, and cut short where the budget ends.
 };
 
-/// A loop that ends after the iteration in which `Position` has moved by `Step` times `Repeats`.
+/// A loop that ends after the iteration in which `Position`, moving by `Step`, equals `Last`.
 struct Count {
   llvm::Value *Position = nullptr;
+  llvm::Value *Last = nullptr;
   int64_t Step = 0;
-  const llvm::SCEV *Repeats = nullptr; ///< How often the back edge is taken.
 };
 
 struct LoopPlan {

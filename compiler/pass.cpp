@@ -60,6 +60,7 @@ PreservedAnalyses ProbePass::run(Module &M, ModuleAnalysisManager &Analyses) {
   insertHolds(M);
   redirectCallbacks(M);
   redirectBulkCalls(M);
+  redirectShortSections(M);
 
   FunctionAnalysisManager &Functions = functionAnalyses(M, Analyses);
   Functions.clear();

@@ -10,6 +10,10 @@ class BranchProbabilityInfo;
 
 namespace nudge {
 
+/// The most work between two probes. That is under a microsecond, and since it counts the worst
+/// side of every branch and callee, a real path is seldom near it.
+inline constexpr unsigned LongestPath = 16384;
+
 /// Adds probes until no path without one is longer than about LongestPath, and sets the head and
 /// the tail of the function's cost. Every cycle must be cut or bounded already.
 void cutLongPaths(Flow &Graph);

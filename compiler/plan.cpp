@@ -44,6 +44,7 @@ private:
   void cutCallCycles();
   void probeReturnFromRecursion();
   void boundAndCharge();
+  void relieveCallers();
   void choosePromoted(const Loop &L);
   void summarize();
 
@@ -71,10 +72,7 @@ Plan Planner::run() && {
   cutCallCycles();
   probeReturnFromRecursion();
   boundAndCharge();
-  if (Escapes && Graph.Result.ToCallers.Expected > MostLeftToStrangers) {
-    probeAtStart(Entry, Reason::Entry);
-    boundAndCharge();
-  }
+  relieveCallers();
   for (const Loop *L : Loops)
     choosePromoted(*L);
   summarize();
@@ -220,6 +218,23 @@ void Planner::probeReturnFromRecursion() {
 void Planner::boundAndCharge() {
   cutLongPaths(Graph);
   assignCharges(Graph, Analyses.getResult<BranchProbabilityAnalysis>(F));
+}
+
+// A function that leaves a long path open would need a probe around each call of it, and leave the
+// same problem to the caller's callers. A probe or two of its own end that.
+void Planner::relieveCallers() {
+  const Cost &Left = Graph.Result.ToCallers;
+  if ((Escapes && Left.Expected > MostLeftToStrangers) ||
+      (Left.Head > LongestPath / 4 && F.hasNUsesOrMore(2))) {
+    probeAtStart(Entry, Reason::Entry);
+    boundAndCharge();
+  }
+  if (Left.Tail > LongestPath / 2 && F.hasNUsesOrMore(3)) {
+    for (Block &B : Graph.blocks())
+      if (isa<ReturnInst>(B.BB->getTerminator()))
+        Graph.probeBefore(B, B.Steps.back(), Reason::LongPath);
+    boundAndCharge();
+  }
 }
 
 // Loading and storing the budget at the edges pays only if the loop runs long. A counted loop

@@ -56,6 +56,10 @@ DebugLoc locate(const Instruction *I) {
 Note describe(const Probe &P) {
   auto [Name, Text] = describe(P.Why);
   const Instruction *Site = P.Before ? P.Before : P.From.front()->getTerminator();
+  if (P.Spread)
+    return {"Dispatch", P.To, locate(&P.To->front()),
+            formatv("probe in each of {0} operations of an interpreter's loop; charge {1}",
+                    P.From.size(), P.Charge)};
   return {Name, Site->getParent(), locate(Site), formatv("probe {0}; charge {1}", Text, P.Charge)};
 }
 

@@ -9,6 +9,7 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/KnownBits.h"
 
 using namespace llvm;
@@ -161,6 +162,33 @@ void redirectBulkCall(CallInst &Call, StringRef Name) {
   Call.eraseFromParent();
 }
 
+bool isCallForAll(const Value &V, StringRef Name) {
+  const auto *Call = dyn_cast<CallBase>(&V);
+  return Call && Call->getCalledOperand()->getName() == Name && Call->arg_size() == 1 &&
+         PatternMatch::match(Call->getArgOperand(0), PatternMatch::m_Zero());
+}
+
+// Whether the last call before `Enable`, on every path, is nudge_disable(0).
+bool endsShortSection(const Instruction &Enable) {
+  constexpr size_t MostBlocks = 32;
+  SmallPtrSet<const BasicBlock *, 8> Seen;
+  for (SmallVector<const Instruction *> Work = {&Enable}; !Work.empty();) {
+    const Instruction *I = Work.pop_back_val();
+    const BasicBlock *BB = I->getParent();
+    if (I == &Enable)
+      I = I->getPrevNode();
+    while (I && (!isa<CallBase>(I) || I->isLifetimeStartOrEnd()))
+      I = I->getPrevNode();
+    if (I ? !isCallForAll(*I, "nudge_disable") : BB->isEntryBlock() || Seen.size() > MostBlocks)
+      return false;
+    if (!I)
+      for (const BasicBlock *Source : predecessors(BB))
+        if (Seen.insert(Source).second)
+          Work.push_back(Source->getTerminator());
+  }
+  return true;
+}
+
 } // namespace
 
 void redirectCallbacks(Module &M) {
@@ -202,6 +230,17 @@ void redirectBulkCalls(Module &M) {
   }
   for (auto [Call, Name] : Calls)
     redirectBulkCall(*Call, Name);
+}
+
+void redirectShortSections(Module &M) {
+  Function *Enable = M.getFunction("nudge_enable");
+  if (!Enable || !Enable->isDeclaration())
+    return;
+  for (User *U : make_early_inc_range(Enable->users()))
+    if (auto *Call = dyn_cast<CallInst>(U); Call && isCallForAll(*Call, Enable->getName()) &&
+                                            wantsProbes(*Call->getFunction()) &&
+                                            endsShortSection(*Call))
+      Call->setCalledOperand(declareRuntime(M, "enable_short", Call->getFunctionType()));
 }
 
 } // namespace nudge

@@ -1,4 +1,4 @@
-// Sends calls of some libc functions to stand-ins.
+// Sends calls of some functions to stand-ins.
 //
 // Interposing on the symbols would need no help from the compiler, but it fails under a host that
 // was built without nudge, and it would make dlopen search the wrong caller's RUNPATH.
@@ -16,6 +16,10 @@ void redirectCallbacks(llvm::Module &M);
 
 /// For memcpy, memmove and memset of a length that may be long.
 void redirectBulkCalls(llvm::Module &M);
+
+/// For nudge_enable(0) at the end of a section that calls nothing. Only probed code has run there,
+/// so the budget shows whether a handler may have fallen due, and the clock need not be read.
+void redirectShortSections(llvm::Module &M);
 
 } // namespace nudge
 

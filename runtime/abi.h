@@ -24,6 +24,7 @@
  *   signal, sysv_signal, sigset, sigaction, fopencookie: they hold interrupts off in the callbacks
  *   flockfile, ftrylockfile, funlockfile: they hold interrupts off while the stream is locked
  *
+ * void enable_short(int id): nudge_enable(0), where only probed code has run since the disable.
  * void landed(uint32_t held): setjmp has returned with `held` not as it was at the call.
  * void *resolver_enter(void), void resolver_leave(void *): lend an ifunc resolver a thread
  *   pointer. Only the static runtime defines them.

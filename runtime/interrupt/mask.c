@@ -47,6 +47,14 @@ void nudge_enable(int id) {
   catch_up();
 }
 
+/* A budget that ran out in the section is still negative, or has become endless. */
+NUDGE_EXPORT void NUDGE_ABI(enable_short)(int id) {
+  if (nudge_self.disabled && (uint64_t)nudge_self.abi.budget < NUDGE_ENDLESS / 2)
+    nudge_self.disabled--;
+  else
+    nudge_enable(id);
+}
+
 /* The lock is recursive, so a handler's printf would walk into a stream that is being changed. */
 NUDGE_EXPORT void NUDGE_ABI(flockfile)(FILE *stream) {
   nudge_self.locked_streams++;

@@ -28,7 +28,8 @@ using namespace llvm;
 namespace checker {
 namespace {
 
-constexpr uint64_t LongestPath = 8192;
+// The compiler promises 16,384 units of work, and counts some instructions as free.
+constexpr uint64_t LongestPath = 20000;
 constexpr StringLiteral DumpBanner = "*** IR Dump After Place nudge's probes (nudge) ***\n";
 
 bool isChecked(const Function &F) {

@@ -100,13 +100,17 @@ exit:
 define internal void @good_ends() {
   call void @good_thousand_trips()
   call void @good_thousand_trips()
+  call void @good_thousand_trips()
+  call void @good_thousand_trips()
   call void @good_probe()
+  call void @good_thousand_trips()
+  call void @good_thousand_trips()
   call void @good_thousand_trips()
   ret void
 }
 
 ; The path runs from the first callee's probe to the second's.
-; CHECK-DAG: @ends_meet: a path of 9{{[0-9][0-9][0-9]}} instructions has no probe
+; CHECK-DAG: @ends_meet: a path of 21{{[0-9][0-9][0-9]}} instructions has no probe
 define internal void @ends_meet() {
   call void @good_ends()
   call void @good_ends()
