@@ -1,7 +1,8 @@
 # The front door: each goal installs the packages that it needs, then calls CMake or a script.
 #
 #   make                     build into BUILD
-#   make demo                measure interrupts every 5 us on a few computations
+#   make demo                show interrupts every 5 us, and what preemption does for a server
+#   make kv ENGINE=NAME      build the key-value server, on leveldb (the default) or rocksdb
 #   make test                run the tests
 #   make check-outside       run other projects' test suites, built with nudge (slow)
 #   make lint                check format and run the linters
@@ -14,11 +15,12 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 SUITE ?= interrupts
+ENGINE ?= leveldb
 
 # Recipes read these from the environment, so that the shell never parses a path.
-export BUILD PREFIX SUITE
+export BUILD PREFIX SUITE ENGINE
 
-.PHONY: all demo test check-outside lint install bench clean
+.PHONY: all demo kv test check-outside lint install bench clean
 .NOTPARALLEL:
 
 # $(call prepare,GROUPS) installs those groups of scripts/packages.txt. It configures every time,
@@ -36,6 +38,13 @@ demo:
 	$(call prepare)
 	@cmake --build "$$BUILD" --target nudge-demo
 	@"$$BUILD/examples/demo"
+	@"$$BUILD/examples/latency"
+
+kv:
+	$(call prepare,kv)
+	@cmake --build "$$BUILD"
+	@examples/kv/build.sh "$$BUILD" "$$ENGINE" "$$BUILD/bench/sources" "$$BUILD/kv-$$ENGINE"
+	@echo "Start it with: $$BUILD/kv-$$ENGINE/nudge-kv FOLDER"
 
 test:
 	$(call prepare,test)
@@ -48,7 +57,7 @@ check-outside:
 	@scripts/test.sh "$$BUILD" outside --param outside=1
 
 lint:
-	$(call prepare,test bench lint)
+	$(call prepare,test bench servers lint)
 	@cmake --build "$$BUILD" --target nudge-cross-runtime-configure
 	@scripts/lint.sh "$$BUILD"
 
@@ -56,7 +65,7 @@ install: all
 	@cmake --install "$$BUILD" --prefix "$$PREFIX"
 
 bench:
-	$(call prepare,bench)
+	$(call prepare,bench "$$SUITE")
 	@cmake --build "$$BUILD"
 	@/usr/bin/python3 -m bench "$$SUITE" --build "$$BUILD"
 

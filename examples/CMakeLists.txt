@@ -10,4 +10,12 @@ add_custom_command(OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/demo
   DEPENDS nudge-cc nudge-shared demo/demo.c demo/workloads.c demo/workloads.h
   COMMENT "Building the demo with clang and with nudge-cc"
   VERBATIM)
-add_custom_target(nudge-demo ALL DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/demo)
+
+add_custom_command(OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/latency
+  COMMAND nudge-cc ${flags} ${source}/server.c ${source}/latency.c -lm -o latency
+  DEPENDS nudge-cc nudge-shared demo/latency.c demo/server.c demo/server.h
+  COMMENT "Building the demo's server with nudge-cc"
+  VERBATIM)
+
+add_custom_target(nudge-demo ALL
+  DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/demo ${CMAKE_CURRENT_BINARY_DIR}/latency)
