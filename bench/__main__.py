@@ -11,7 +11,9 @@ from typing import Protocol
 from bench.interrupts import suite as interrupts
 from bench.options import core
 from bench.process import BenchError
+from bench.servers import suite as servers
 from bench.targets import Target, any_missed, verdict_table
+from bench.tasks import suite as tasks
 
 
 class Suite(Protocol):
@@ -22,7 +24,7 @@ class Suite(Protocol):
     def run(self, options: argparse.Namespace) -> Sequence[Target]: ...
 
 
-SUITES: dict[str, Suite] = {"interrupts": interrupts}
+SUITES: dict[str, Suite] = {"interrupts": interrupts, "tasks": tasks, "servers": servers}
 
 
 def parse_options() -> argparse.Namespace:

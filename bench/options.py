@@ -5,6 +5,22 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 
 
+def add_selection(
+    parser: argparse.ArgumentParser,
+    option: str,
+    names: Sequence[str],
+    groups: Mapping[str, Sequence[str]],
+) -> None:
+    """Adds an option that chooses among `names`, and by default takes them all."""
+    parser.add_argument(
+        option,
+        type=selection(names, groups),
+        default=names,
+        metavar="A,B",
+        help=f"any of {', '.join([*groups, *names])} (default: all)",
+    )
+
+
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) == 0:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above zero")

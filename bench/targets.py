@@ -1,7 +1,7 @@
 """Targets, and the verdict that ends each suite."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from bench.report import table
 
@@ -11,19 +11,24 @@ TIMES = "{:.2f}x"
 
 @dataclass(frozen=True)
 class Target:
-    """A measure with an upper limit. Its value is None if the run left it out."""
+    """A measure with a limit, an upper one unless it says otherwise.
+
+    Its value is None if the run left it out.
+    """
 
     name: str
     limit: float
     value: float | None
     form: str = PERCENT
     note: str = ""
+    at_least: bool = False
 
     @property
     def verdict(self) -> str:
         if self.value is None:
             return "not measured"
-        return "met" if self.value <= self.limit else "MISSED"
+        met = self.value >= self.limit if self.at_least else self.value <= self.limit
+        return "met" if met else "MISSED"
 
 
 def worst_of(name: str, limit: float, values: Mapping[str, float], form: str = PERCENT) -> Target:
@@ -38,15 +43,19 @@ def any_missed(targets: Sequence[Target]) -> bool:
     return any(target.verdict == "MISSED" for target in targets)
 
 
+def as_data(targets: Sequence[Target]) -> list[dict[str, object]]:
+    return [{**asdict(target), "verdict": target.verdict} for target in targets]
+
+
 def verdict_table(targets: Sequence[Target]) -> str:
     rows = [
         [
             target.name,
-            target.form.format(target.limit),
+            f"{'at least' if target.at_least else 'at most'} {target.form.format(target.limit)}",
             "-" if target.value is None else target.form.format(target.value),
             target.verdict,
             target.note,
         ]
         for target in targets
     ]
-    return table(["Target", "at most", "measured", "verdict", ""], rows)
+    return table(["Target", "limit", "measured", "verdict", ""], rows)

@@ -30,5 +30,11 @@ each '*.sh' .ci/run -- shellcheck
 each '*.py' -- "$ruff" format --check --quiet
 each '*.py' -- "$ruff" check --quiet
 each '*.py' ':!tests' ':!*/test_*.py' -- /usr/bin/python3 -m mypy --no-error-summary
+each '*.go' -- sh -c '! gofmt -d "$@" 2>&1 | grep .' gofmt
+# shellcheck disable=SC2016  # The inner shell expands it.
+each '*/go.mod' -- -I '{}' sh -c 'cd "$(dirname "$1")" && go vet ./...' vet '{}'
+each '*/Cargo.toml' -- -n 1 cargo fmt --check --manifest-path
+each '*/Cargo.toml' -- -I '{}' \
+  cargo clippy --quiet --target-dir "$build/clippy" --manifest-path '{}' -- -D warnings
 each '*.c' '*.cpp' -- -n 1 -P "$(nproc)" scripts/tidy.sh "$build"
 exit "$status"

@@ -12,7 +12,9 @@ wanted=()
 while read -r -a line; do
   [[ ${#line[@]} -gt 0 && " $* " == *" ${line[0]} "* ]] || continue
   line=("${line[@]/CROSS/$cross}")
-  wanted+=("${line[@]:1}")
+  for word in "${line[@]:1}"; do
+    [[ $word == *:* && -n $(command -v "${word%:*}") ]] || wanted+=("${word#*:}")
+  done
 done <"$(dirname "$0")/packages.txt"
 
 if ! command -v apt-get >/dev/null; then

@@ -13,9 +13,9 @@ from bench.interrupts.plot import plot
 from bench.interrupts.programs import APPLICATIONS, KERNELS, PROGRAMS
 from bench.interrupts.results import judge, summarize
 from bench.interrupts.variants import VARIANTS
-from bench.options import positive, selection
+from bench.options import add_selection, positive
 from bench.report import write_json
-from bench.targets import Target
+from bench.targets import Target, as_data
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -24,17 +24,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "kernels": [program.name for program in KERNELS],
     }
     variant_groups = {"nudge": [name for name, it in VARIANTS.items() if it.toolchain == "nudge"]}
-    for option, names, groups in (
-        ("--programs", list(PROGRAMS), program_groups),
-        ("--variants", list(VARIANTS), variant_groups),
-    ):
-        parser.add_argument(
-            option,
-            type=selection(names, groups),
-            default=names,
-            metavar="A,B",
-            help=f"any of {', '.join([*groups, *names])} (default: all)",
-        )
+    add_selection(parser, "--programs", list(PROGRAMS), program_groups)
+    add_selection(parser, "--variants", list(VARIANTS), variant_groups)
     parser.add_argument("--layouts", type=positive, default=7, help="code layouts (default: 7)")
     parser.add_argument(
         "--repeats", type=positive, default=5, help="timed runs in each layout (default: 5)"
@@ -85,7 +76,7 @@ def run(options: argparse.Namespace) -> list[Target]:
         {
             "clock": options.clock,
             "packages": {name: debian.version(tree) for name, tree in builder.trees.items()},
-            "targets": [{**asdict(target), "verdict": target.verdict} for target in targets],
+            "targets": as_data(targets),
             "programs": details,
         },
     )

@@ -1,0 +1,3 @@
+module nudge/bench/peer
+
+go 1.19

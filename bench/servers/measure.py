@@ -1,0 +1,89 @@
+"""Runs the servers on one core and the load generator on another."""
+
+import json
+import socket
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from bench.process import BenchError
+from bench.runtimes.builder import Builder, Runtime
+from bench.runtimes.launch import other_core, output_on, serving
+from bench.servers.catalog import LIMITS_US, LOOP, Mix, count_for
+from bench.servers.results import Outcome
+from bench.servers.search import Curve, Trial, interleave, search
+
+_SATURATION_RUNS = 3
+_ECHO_RUNS = 7
+_ECHO_SECONDS = 0.3
+
+
+class Bench:
+    def __init__(self, builder: Builder, core: int, trials: int, stretch: int) -> None:
+        self._builder = builder
+        self._core = core
+        self._generator_core = other_core(core)
+        self._trials = trials
+        self._stretch = stretch
+        self._load = builder.native("load", [Path(__file__).with_name("load.cpp")], probed=False)
+        chain = builder.command(LOOP, "compute", 10_000_000)
+        self.step_ns = min(float(output_on([core], *chain)) for _ in range(15))
+
+    def _generate(self, mode: str, port: int, seconds: float, *words: object) -> Any:
+        command = map(str, (self._load, mode, port, seconds * self._stretch, *words))
+        return json.loads(output_on([self._generator_core], *command))
+
+    def _start(
+        self, stack: ExitStack, servers: Sequence[Runtime], job: str, rocksdb: bool = False
+    ) -> dict[str, int]:
+        """Starts them all, and returns their ports. Each sleeps while another is measured."""
+        kind = socket.SOCK_STREAM if job == "echo" else socket.SOCK_DGRAM
+        ports = {}
+        for server in servers:
+            command = self._builder.command(server, job, count_for(server, self.step_ns), rocksdb)
+            ports[server.name] = stack.enter_context(serving(self._core, command, kind))
+        return ports
+
+    def _saturate(self, ports: dict[str, int], mix: Mix, kinds: Sequence[str]) -> dict[str, float]:
+        rates = dict.fromkeys(ports, 0.0)
+        expected = None
+        for seed in range(1, _SATURATION_RUNS + 1):
+            for name, port in ports.items():
+                run = self._generate("saturate", port, mix.trial_seconds / 2, seed, *kinds)
+                expected = expected or run["results"]
+                if run["results"] != expected:
+                    raise BenchError(f"{name} answers {run['results']}, and others {expected}")
+                rates[name] = max(rates[name], run["rate"])
+        return rates
+
+    def mix(self, mix: Mix, servers: Sequence[Runtime]) -> Outcome:
+        amounts = mix.amounts(self.step_ns)
+        kinds = [f"{share}:{amount}" for (share, _), amount in zip(mix.kinds, amounts, strict=True)]
+        with ExitStack() as stack:
+            ports = self._start(stack, servers, "requests", mix.rocksdb)
+
+            def attempt(name: str, load: int, number: int) -> Trial:
+                # Every server gets the same arrivals at the same load and attempt.
+                seed = load * 100 + number
+                run = self._generate("poisson", ports[name], mix.trial_seconds, seed, load, *kinds)
+                p50, p99 = ([kind[key] for kind in run["kinds"]] for key in ("p50_us", "p99_us"))
+                return Trial(p50, p99, run["lost"], run["stalled"])
+
+            outcome = Outcome(self._saturate(ports, mix, kinds), {name: Curve() for name in ports})
+            searches = {
+                name: search(curve, outcome.saturation, LIMITS_US, self._trials)
+                for name, curve in outcome.curves.items()
+            }
+            interleave(searches, attempt)
+        return outcome
+
+    def echo(self, servers: Sequence[Runtime]) -> dict[str, list[float]]:
+        """The echoes a second of each run of each server."""
+        with ExitStack() as stack:
+            ports = self._start(stack, servers, "echo")
+            rates: dict[str, list[float]] = {name: [] for name in ports}
+            for _ in range(_ECHO_RUNS):
+                for name, port in ports.items():
+                    rates[name].append(self._generate("echo", port, _ECHO_SECONDS)["rate"])
+        return rates

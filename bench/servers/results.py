@@ -1,0 +1,98 @@
+"""The suite's tables and targets."""
+
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from bench.report import table
+from bench.runtimes.builder import NUDGE
+from bench.servers.catalog import BIMODAL, LIMITS_US, LOOP, NO_PREEMPTION, ROCKSDB, SERVERS
+from bench.servers.search import Curve
+from bench.targets import TIMES, Target
+
+Echoes = Mapping[str, Sequence[float]]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One mix. By server: the requests a second when saturated, and the search."""
+
+    rates: Mapping[str, float]
+    curves: Mapping[str, Curve]
+
+    @property
+    def saturation(self) -> float:
+        """The load that saturates the core without preemption, in the better of two servers."""
+        return max(self.rates[NO_PREEMPTION.name], self.rates[LOOP.name])
+
+    def highest(self, limit_us: float) -> dict[str, float]:
+        return {name: curve.highest(limit_us) for name, curve in self.curves.items()}
+
+
+def mix_table(title: str, outcome: Outcome) -> str:
+    rows = []
+    for name, curve in outcome.curves.items():
+        loads = [curve.highest(limit) for limit in LIMITS_US]
+        last = curve.points.get(loads[-1])
+        rows.append(
+            [
+                name,
+                f"{outcome.rates[name]:,.0f}",
+                *(f"{load:,} ({load / outcome.saturation:4.0%})" for load in loads),
+                f"{last.p50_us[0]:.0f} us" if last else "-",
+                f"{last.p99_us[-1]:,.0f} us" if last else "-",
+            ]
+        )
+    limits = [f"p99 <= {limit} us" for limit in LIMITS_US]
+    return table([title, "saturated", *limits, "short p50 there", "long p99 there"], rows)
+
+
+def echo_table(echoes: Echoes) -> str:
+    rows = [
+        [name, *(f"{it:,.0f}" for it in (statistics.median(rates), min(rates), max(rates)))]
+        for name, rates in echoes.items()
+    ]
+    return table(["TCP echoes a second", "median", "least", "most"], rows)
+
+
+def _against(name: str, limit: float, rates: Mapping[str, float], rivals: Sequence[str]) -> Target:
+    """nudge's rate over that of the best of the rivals."""
+    present = [rival for rival in rivals if rival in rates]
+    if NUDGE.name not in rates or not present:
+        return Target(name, limit, None, TIMES, at_least=True)
+    best = max(present, key=lambda rival: rates[rival])
+    ours, theirs = rates[NUDGE.name], rates[best]
+    ratio = ours / theirs if theirs else math.inf if ours else 0
+    return Target(name, limit, ratio, TIMES, f"{ours:,.0f}; {best} {theirs:,.0f}", at_least=True)
+
+
+def judge(outcomes: Mapping[str, Outcome], echoes: Echoes) -> list[Target]:
+    tight, loose = LIMITS_US
+    peers = [name for name, server in SERVERS.items() if server.is_peer]
+    bimodal, rocksdb = outcomes.get(BIMODAL.name), outcomes.get(ROCKSDB.name)
+    share, note = None, ""
+    if bimodal and NUDGE.name in bimodal.curves:
+        held = bimodal.highest(tight)[NUDGE.name]
+        share, note = held / bimodal.saturation, f"{held:,} of {bimodal.saturation:,.0f}"
+    return [
+        Target(f"Load at p99 {tight} us, of saturation", 0.8, share, note=note, at_least=True),
+        _against(
+            f"Load at p99 {loose} us, over the best peer",
+            5,
+            bimodal.highest(loose) if bimodal else {},
+            peers,
+        ),
+        _against(
+            f"RocksDB load at p99 {loose} us, over no preemption",
+            3,
+            rocksdb.highest(loose) if rocksdb else {},
+            [NO_PREEMPTION.name],
+        ),
+        _against(
+            "TCP echo, over the best peer",
+            1,
+            {name: statistics.median(rates) for name, rates in echoes.items()},
+            peers,
+        ),
+    ]

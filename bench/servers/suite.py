@@ -1,0 +1,73 @@
+"""Tail latency against load for mixes of short and long requests, and TCP echo, beside peers."""
+
+import argparse
+import sys
+from dataclasses import asdict
+
+from bench.options import add_selection, positive
+from bench.report import write_json
+from bench.runtimes.builder import Builder
+from bench.servers import catalog
+from bench.servers.catalog import MIXES, SERVERS
+from bench.servers.measure import Bench
+from bench.servers.plot import plot
+from bench.servers.results import echo_table, judge, mix_table
+from bench.targets import Target, as_data
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    groups = {
+        "ablations": catalog.ABLATIONS,
+        "peers": catalog.SERVER_PEERS,
+        "quanta": tuple(catalog.QUANTA.values()),
+    }
+    named = {group: [server.name for server in servers] for group, servers in groups.items()}
+    add_selection(parser, "--mixes", [*MIXES, "echo"], {})
+    add_selection(parser, "--servers", list(SERVERS), named)
+    parser.add_argument(
+        "--trials",
+        type=int,
+        choices=(1, 3, 5, 7, 9),
+        default=3,
+        help="a load is judged by the median of this many trials (default: 3)",
+    )
+    parser.add_argument(
+        "--stretch", type=positive, default=1, help="make each trial this many times as long"
+    )
+
+
+def run(options: argparse.Namespace) -> list[Target]:
+    builder = Builder(options.build, options.work)
+    bench = Bench(builder, options.core, options.trials, options.stretch)
+    # These two find the load that saturates the core.
+    chosen = {*options.servers, catalog.NO_PREEMPTION.name, catalog.LOOP.name}
+    servers = [server for name, server in SERVERS.items() if name in chosen]
+
+    outcomes = {}
+    echoes = {}
+    for number, name in enumerate(options.mixes, 1):
+        print(f"[{number}/{len(options.mixes)}] {name}", file=sys.stderr)
+        if mix := MIXES.get(name):
+            outcomes[name] = bench.mix(mix, [it for it in servers if catalog.takes(it, mix)])
+            print(f"\n{mix_table(mix.title, outcomes[name])}\n", flush=True)
+        else:
+            echoes = bench.echo([it for it in servers if it in catalog.ECHO_SERVERS])
+            print(f"\n{echo_table(echoes)}\n")
+
+    targets = judge(outcomes, echoes)
+    data, picture = options.work / "servers.json", options.work / "servers.png"
+    write_json(
+        data,
+        {
+            "versions": builder.versions,
+            "step_ns": bench.step_ns,
+            "targets": as_data(targets),
+            "mixes": {name: asdict(outcome) for name, outcome in outcomes.items()},
+            "echoes": echoes,
+        },
+    )
+    print(f"Wrote {data}")
+    if outcomes:
+        plot(outcomes, picture)
+        print(f"Wrote {picture}")
+    return targets
