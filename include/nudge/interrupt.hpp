@@ -35,6 +35,14 @@ namespace detail {
   std::abort();
 }
 
+[[noreturn]] inline void fail(const char *call, int error) {
+#ifdef __cpp_exceptions
+  throw std::system_error(error, std::generic_category(), call);
+#else
+  stop(call, std::strerror(error));
+#endif
+}
+
 /// Rounds up to nanoseconds. What no period can be comes out as a value that the runtime refuses.
 template <class Rep, class Period> uint64_t to_ns(std::chrono::duration<Rep, Period> time) {
   const long double ns = std::chrono::duration<long double, std::nano>(time).count();
@@ -167,13 +175,8 @@ struct starter {
     interrupt handle;
     const disable_guard all;
     const int id = add(amount, call, state.get());
-    if (id < 0) {
-#ifdef __cpp_exceptions
-      throw std::system_error(-id, std::generic_category(), name);
-#else
-      stop(name, std::strerror(-id));
-#endif
-    }
+    if (id < 0)
+      fail(name, -id);
     state->id = id;
     handle.state_ = std::move(state);
     return handle;

@@ -4,5 +4,7 @@
 
 #include <nudge/interrupt.hpp>
 #include <nudge/nudge.h>
+#include <nudge/sync.hpp>
+#include <nudge/task.hpp>
 
 #endif

@@ -179,6 +179,9 @@ static bool take_seat(void) {
 }
 
 static void start_thread(void) {
+  /* A slot stands for a kernel thread, which the profiler samples. A task has none. */
+  if (nudge_self.worker)
+    return;
   const int id = nudge_every(board->interval_ns, record, NULL);
   if (id > 0 && !take_seat())
     nudge_cancel(id);

@@ -12,6 +12,7 @@
 #include "interrupt/worker.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <link.h>
 #include <pthread.h>
 #include <signal.h>
@@ -30,9 +31,11 @@ enum {
   FIRST_ID = 1 << 22,
   DESCRIPTOR_WORDS = 256,
   STACK_ALIGNMENT = 16,
+  RSEQ_LEAST_BYTES = 32,
+  PARKED_DONOR_BYTES = 2048,
 };
 
-/* Defined when the program runs under LeakSanitizer, which scans only the kernel's threads. */
+/* Defined when the program runs under LeakSanitizer, which AddressSanitizer includes. */
 __attribute__((weak, visibility("default"))) void __lsan_register_root_region(const void *start,
                                                                               size_t bytes);
 
@@ -44,10 +47,12 @@ static int add_tls(struct dl_phdr_info *module, size_t size, void *total) {
   return 0;
 }
 
-size_t nudge_block_overhead(void) {
-  size_t total = LIBC_BYTES;
+size_t nudge_block_bytes(size_t stack_bytes) {
+  size_t total = stack_bytes + LIBC_BYTES;
   dl_iterate_phdr(add_tls, &total);
-  return total;
+  size_t least = (size_t)PTHREAD_STACK_MIN;
+  size_t page = (size_t)getpagesize();
+  return ((total < least ? least : total) + page - 1) & -page;
 }
 
 /*
@@ -101,19 +106,40 @@ static void take_unique_id(void) {
   nudge_fail("cannot run tasks: this libc keeps a thread's id in an unknown place");
 }
 
+/* The kernel would not keep the number of the processor up to date, so libc must ask for it. */
+static void end_restartable_sequences(void) {
+  size_t bytes = __rseq_size < RSEQ_LEAST_BYTES ? RSEQ_LEAST_BYTES : __rseq_size;
+  nudge_arch_syscall(SYS_rseq, (long)((char *)__builtin_thread_pointer() + __rseq_offset),
+                     (long)bytes, RSEQ_FLAG_UNREGISTER, RSEQ_SIG, 0, 0);
+}
+
+static void give_back(struct nudge_block *block) {
+  atomic_store_explicit(&block->lent, 0, memory_order_release);
+  nudge_kernel_futex(&block->lent, FUTEX_WAKE, 1, NULL);
+}
+
 static void *donate(void *arg) {
   struct nudge_block *block = arg;
   block->error = nudge_worker_prepare();
   if (block->error) {
-    atomic_store_explicit(&block->lent, 0, memory_order_release);
-    nudge_kernel_futex(&block->lent, FUTEX_WAKE, 1, NULL);
+    give_back(block);
     return NULL;
   }
   nudge_worker_reset();
   take_unique_id();
+  end_restartable_sequences();
   block->start.thread_pointer = __builtin_thread_pointer();
   block->start.stack_pointer =
       ((uintptr_t)__builtin_frame_address(0) & -(uintptr_t)STACK_ALIGNMENT) + NUDGE_CONTEXT_NEW;
+
+  /* The sanitizer takes the block for a thread of its own, and expects to find that alive. */
+  if (__lsan_register_root_region) {
+    __lsan_register_root_region(block->guard + NUDGE_GUARD_BYTES, block->bytes);
+    block->start.stack_pointer -= PARKED_DONOR_BYTES;
+    give_back(block);
+    for (;;)
+      nudge_arch_syscall(SYS_ppoll, 0, 0, 0, 0, 0, 0);
+  }
   nudge_arch_syscall(SYS_set_tid_address, (long)&block->lent, 0, 0, 0, 0, 0);
   nudge_arch_syscall(SYS_exit, 0, 0, 0, 0, 0, 0);
   return NULL;
@@ -146,16 +172,8 @@ void nudge_block_begin_warming(struct nudge_block *block) {
 int nudge_block_end_warming(struct nudge_block *block) {
   while (atomic_load_explicit(&block->lent, memory_order_acquire))
     nudge_kernel_futex(&block->lent, FUTEX_WAIT, 1, NULL);
-  if (block->error) {
-    /* Then libc forgets the block, and it can be tried again. */
-    if (block->donor)
-      pthread_join(block->donor, NULL);
-    return block->error;
-  }
-  /* The kernel no longer updates the number of the processor here, so libc must ask for it. */
-  struct rseq *sequences = (struct rseq *)((char *)block->start.thread_pointer + __rseq_offset);
-  sequences->cpu_id = RSEQ_CPU_ID_REGISTRATION_FAILED;
-  if (__lsan_register_root_region)
-    __lsan_register_root_region(block->guard + NUDGE_GUARD_BYTES, block->bytes);
-  return 0;
+  /* Then libc forgets the block, and it can be tried again. */
+  if (block->error && block->donor)
+    pthread_join(block->donor, NULL);
+  return block->error;
 }

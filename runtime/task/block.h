@@ -19,8 +19,8 @@ struct nudge_block {
   pthread_t donor;
 };
 
-/* How much to add to a stack for the thread block, with the thread-local storage of the process. */
-size_t nudge_block_overhead(void);
+/* The size of a block: its stack, and the thread-local storage of the process. */
+size_t nudge_block_bytes(size_t stack_bytes);
 
 /* Takes whatever a cold block could later be refused for want of. Returns 0 or -ENOMEM. */
 int nudge_block_reserve(struct nudge_block *block);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 /*
  * A worker waits for its donors, and on a busy machine each wait may take a time slice. So a pool
@@ -120,9 +119,8 @@ static struct nudge_pool *find_or_make(size_t stack_bytes) {
     pool = pool->next;
   if (pool || !(pool = allocate(sizeof *pool)))
     return pool;
-  size_t page = (size_t)getpagesize();
   pool->stack_bytes = stack_bytes;
-  pool->block_bytes = (stack_bytes + nudge_block_overhead() + page - 1) & -page;
+  pool->block_bytes = nudge_block_bytes(stack_bytes);
   pool->next = nudge_pools;
   nudge_pools = pool;
   return pool;

@@ -132,6 +132,7 @@ static void *work(void *arg) {
   stack_t earlier;
   sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, &earlier);
 
+  nudge_signals_set_home(worker->index, __builtin_thread_pointer());
   worker->error = nudge_poller_open(&worker->poller, false);
   nudge_semaphore_post(&worker_is_up, 1);
   nudge_semaphore_wait(&go);
@@ -143,6 +144,7 @@ static void *work(void *arg) {
   nudge_pool_return(pool, &pool->warm, &worker->cache.blocks, SIZE_MAX);
   if (!worker->error)
     nudge_poller_close(&worker->poller);
+  nudge_signals_set_home(worker->index, NULL);
   sigaltstack(&earlier, NULL);
   return NULL;
 }

@@ -269,17 +269,17 @@ static void tick(struct nudge_worker_clock *clock, uint64_t now) {
 }
 
 static void retry(struct nudge_timer *timer) {
+  nudge_poke(&nudge_scheduler.shortage, 0);
   nudge_sched_ready(nudge_container(timer, nudge_task, retry));
 }
 
-/* Returns false if the task has to wait. Until some task gets a block, spawns then fail. */
+/* Returns false if the task has to wait. Meanwhile spawns fail. */
 static bool fetch_block_for(struct nudge_worker *worker, nudge_task *task) {
   int error = nudge_pool_fetch_blocks(nudge_scheduler.pool, &worker->cache.blocks);
-  if (error != nudge_peek(&nudge_scheduler.shortage))
-    nudge_poke(&nudge_scheduler.shortage, error);
   worker->now = nudge_ticks();
   begin_quantum(worker, false);
   if (error) {
+    nudge_poke(&nudge_scheduler.shortage, error);
     task->state = NUDGE_TASK_WAITING;
     task->retry = (struct nudge_timer){.deadline = nudge_deadline(RETRY_NS), .expire = retry};
     nudge_timer_start(&worker->timers, &task->retry, worker->now);

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <unistd.h>
 
 static struct sigaction earlier_action;
 
@@ -50,4 +51,49 @@ void nudge_signals_catch_overflow(void) {
   if (!caught)
     catch_overflow();
   caught = true;
+}
+
+/*
+ * To change the process's ids, libc signals every thread until each has marked its own thread block
+ * as done. A worker that is running a task would mark the task's block, and be signalled for ever.
+ */
+enum { SET_IDS_SIGNAL = __SIGRTMIN + 1 };
+
+static struct {
+  _Atomic pid_t thread_id;
+  void *thread_pointer;
+} homes[NUDGE_MAX_WORKERS];
+
+static void (*libc_set_ids)(int, siginfo_t *, void *);
+
+static void set_ids_at_home(int number, siginfo_t *info, void *context) {
+  void *own = nudge_arch_early_thread_pointer();
+  pid_t thread_id = gettid();
+  for (unsigned i = 0; i < NUDGE_MAX_WORKERS; i++)
+    if (nudge_peek(&homes[i].thread_id) == thread_id)
+      nudge_arch_set_early_thread_pointer(homes[i].thread_pointer);
+  libc_set_ids(number, info, context);
+  nudge_arch_set_early_thread_pointer(own);
+}
+
+/* libc's sigaction() refuses this signal. Its handler is in place once there has been a thread. */
+static void wrap_set_ids(void) {
+  struct {
+    void (*handler)(int, siginfo_t *, void *);
+    uint64_t flags, restorer, mask;
+  } action = {0};
+  nudge_arch_syscall(SYS_rt_sigaction, SET_IDS_SIGNAL, 0, (long)&action, sizeof action.mask, 0, 0);
+  if (!(action.flags & SA_SIGINFO) || action.handler == set_ids_at_home)
+    return;
+  libc_set_ids = action.handler;
+  action.handler = set_ids_at_home;
+  nudge_arch_syscall(SYS_rt_sigaction, SET_IDS_SIGNAL, (long)&action, 0, sizeof action.mask, 0, 0);
+}
+
+void nudge_signals_set_home(unsigned index, void *thread_pointer) {
+  if (index == 0 && thread_pointer)
+    wrap_set_ids();
+  if (thread_pointer)
+    homes[index].thread_pointer = thread_pointer;
+  atomic_store(&homes[index].thread_id, thread_pointer ? gettid() : 0);
 }

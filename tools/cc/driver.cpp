@@ -33,6 +33,8 @@ void addCompileFlags(Arguments &command) {
   const fs::path include = prefix() / "include";
   append(command, {"-fpass-plugin=" + pluginPath().string(),
                    include == "/usr/include" ? "-idirafter" : "-isystem", include});
+  // Without it, one large frame could step over the guard below a task's stack.
+  command.emplace_back("-fstack-clash-protection");
 }
 
 void addLinkTimeProbes(Arguments &command, const Request &request, const char *self) {
