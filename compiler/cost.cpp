@@ -44,7 +44,7 @@ Cost intrinsicCost(const IntrinsicInst &Call, const TargetTransformInfo &TTI) {
   if (const auto *Bulk = dyn_cast<MemIntrinsic>(&Call)) {
     if (const auto *Length = dyn_cast<ConstantInt>(Bulk->getLength()))
       return fixed(1 + (Length->getLimitedValue(1 << 20) / BytesPerUnit));
-    return libraryCost(*findLibraryFunction("memcpy"));
+    return libraryCost(ShortStringCall);
   }
   StringRef Name = Intrinsic::getBaseName(Call.getIntrinsicID());
   if (Name == "llvm.x86.sse2.pause" || Name == "llvm.x86.rdtsc")
@@ -66,24 +66,27 @@ Cost callCost(const CallBase &Call, const FunctionCosts &Callees) {
     return fixed(Text.contains("pause") ? PauseCost : 1 + Text.count('\n') + Text.count(';'));
   }
   Cost Result = fixed(UnknownCallCost);
-  Result.CallsOut = true;
+  Result.CallsOut = Result.IsCall = true;
   const auto *Callee = dyn_cast<Function>(Call.getCalledOperand()->stripPointerCastsAndAliases());
-  StringRef Name = Callee ? Callee->getName() : "";
-  if (Name.consume_front(BulkHelperPrefix) || (Callee && Callee->isDeclarationForLinker())) {
-    if (auto Facts = findLibraryFunction(Name))
+  if (!Callee)
+    return Result;
+  if (Callee->getName().starts_with(BulkHelperPrefix))
+    return libraryCost(ShortStringCall);
+  if (Callee->isDeclarationForLinker()) {
+    if (auto Facts = findLibraryFunction(Callee->getName()))
       return libraryCost(*Facts);
   } else if (auto It = Callees.find(Callee); It != Callees.end()) {
     // The linker may choose another definition, of which only the cost is likely to be the same.
     if (!Callee->isInterposable()) {
       Result = It->second;
+      Result.IsCall = true;
       Result.AlwaysProbes &= Callee->hasExactDefinition();
     }
     Result.Expected += CallCost;
     Result.Head += CallCost;
-  } else if (Callee && wantsProbes(*Callee)) {
+  } else if (wantsProbes(*Callee)) {
     Result.Recurs = true;
   }
-  Result.IsCall = true;
   return Result;
 }
 

@@ -26,7 +26,7 @@ constexpr Family Families[] = {
     {{4, false},
      "__errno_location __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc pthread_self abort "
      "__assert_fail __stack_chk_fail _exit"},
-    {{64, false},
+    {ShortStringCall,
      "memcpy memmove mempcpy memset memcmp bcmp memchr memrchr strlen strnlen strcmp strncmp "
      "strcpy stpcpy strncpy strchr strrchr __memcpy_chk __memmove_chk __memset_chk __strcpy_chk "
      "tolower toupper floor floorf ceil ceilf trunc truncf round roundf lround rint lrint fmin "

@@ -14,6 +14,9 @@ struct LibraryFunction {
   bool Sleeps;
 };
 
+/// memcpy, strlen and the like, on the short input that is usual.
+inline constexpr LibraryFunction ShortStringCall = {64, false};
+
 std::optional<LibraryFunction> findLibraryFunction(llvm::StringRef Name);
 
 /// Whether a function of this name, if the program defines it, is the way into an allocator.

@@ -70,6 +70,8 @@ NUDGE_EXPORT int NUDGE_ABI(ftrylockfile)(FILE *stream) {
 NUDGE_EXPORT void NUDGE_ABI(funlockfile)(FILE *stream) {
   funlockfile(stream);
   /* Code without probes may have taken the lock. */
-  if (nudge_self.locked_streams && --nudge_self.locked_streams == 0)
-    catch_up();
+  if (!nudge_self.locked_streams)
+    return;
+  nudge_self.locked_streams--;
+  catch_up();
 }

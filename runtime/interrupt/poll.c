@@ -118,9 +118,7 @@ void nudge_regrant(uint64_t now) {
 __attribute__((noinline)) static void put_off(void) {
   if (nudge_is_suspended())
     nudge_self.abi.budget = NUDGE_ENDLESS;
-  else if (nudge_is_disabled())
-    nudge_grant(NUDGE_ENDLESS);
-  else if (nudge_self.schedule || nudge_start_is_pending())
+  else if (!nudge_is_disabled() && (nudge_self.schedule || nudge_start_is_pending()))
     nudge_grant(least(RETRY_UNITS, counted_budget(nudge_self.schedule)));
   else
     nudge_grant(NUDGE_ENDLESS);

@@ -74,7 +74,7 @@ NUDGE_NO_PROBES void exempt(int *a, long n, void **p) {
     ;
   bounded();
   counted(a, n);
-  sink = *tight((const char *)a);
+  sink = (int)(tight((const char *)a) - (const char *)a);
   calling();
   *p = chasing(p);
   covered();
