@@ -168,9 +168,8 @@ namespace detail {
 template <class F> using handler_for = handler<typename std::decay<F>::type>;
 
 struct starter {
-  template <class F, class Call>
-  static interrupt start(const char *name, int (*add)(uint64_t, Call, void *), uint64_t amount,
-                         Call call, F &&function) {
+  template <class F, class Add, class Call>
+  static interrupt start(const char *name, Add add, uint64_t amount, Call call, F &&function) {
     auto state = std::make_shared<handler_for<F>>(std::forward<F>(function));
     interrupt handle;
     const disable_guard all;

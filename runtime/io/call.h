@@ -38,8 +38,15 @@ int nudge_call_wait(struct nudge_call *call, int events);
 /* One try, which does not block. Returns a result, or -errno: -EAGAIN to wait and try again. */
 typedef long nudge_attempt(struct nudge_call *call, void *arg);
 
-/* Tries until the result is neither -EAGAIN nor -EINTR, or a wait fails. */
-long nudge_call_retry(struct nudge_call *call, int events, nudge_attempt *attempt, void *arg);
+long nudge_call_persist(struct nudge_call *call, int events, nudge_attempt *attempt, void *arg,
+                        long first_result);
+
+/* Tries until the result is neither -EAGAIN nor -EINTR, or a wait fails. The first try is inline. */
+static inline long nudge_call_retry(struct nudge_call *call, int events, nudge_attempt *attempt,
+                                    void *arg) {
+  long result = attempt(call, arg);
+  return result >= 0 ? result : nudge_call_persist(call, events, attempt, arg, result);
+}
 
 /* What a transfer of many steps returns when one of them moves nothing. */
 static inline long nudge_partial(size_t done, long result) {

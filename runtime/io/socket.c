@@ -1,10 +1,12 @@
 /* Sockets. Each transfer asks not to block, so the socket's own mode does not matter. */
 #include "io/socket.h"
 
+#include "task/worker.h"
+
 #include <fcntl.h>
 
-/* After a read has found nothing, this many wait first. Then one tries first again, to learn. */
-enum { READS_THAT_WAIT_FIRST = 31 };
+/* A descriptor's hint: the plan for its next read. What is above these counts reads that wait. */
+enum { TRY_FIRST, YIELD_FIRST, READS_THAT_WAIT_FIRST = 15 };
 
 /* The arguments of sendto or recvfrom, or with a message in `buffer`, of sendmsg or recvmsg. */
 struct transfer {
@@ -21,7 +23,7 @@ static bool is_send(const struct transfer *transfer) {
   return transfer->number == SYS_sendto || transfer->number == SYS_sendmsg;
 }
 
-static long try_transfer(struct nudge_call *call, void *arg) {
+static inline long try_transfer(struct nudge_call *call, void *arg) {
   struct transfer *t = arg;
   int flags = t->flags | MSG_DONTWAIT | (is_send(t) ? MSG_NOSIGNAL : 0);
   long result = t->number == SYS_sendmsg || t->number == SYS_recvmsg
@@ -32,7 +34,7 @@ static long try_transfer(struct nudge_call *call, void *arg) {
   return result;
 }
 
-static long step(struct nudge_call *call, struct transfer *transfer) {
+static inline long step(struct nudge_call *call, struct transfer *transfer) {
   int events = is_send(transfer) ? POLLOUT : transfer->flags & MSG_OOB ? POLLPRI : POLLIN;
   return nudge_call_retry(call, transfer->flags & MSG_ERRQUEUE ? 0 : events, try_transfer,
                           transfer);
@@ -66,9 +68,9 @@ static size_t move_rest(struct nudge_call *call, const struct transfer *first,
   return done;
 }
 
-static long transfer_all(struct nudge_call *call, struct transfer *transfer) {
+static inline long transfer_all(struct nudge_call *call, struct transfer *transfer) {
   long moved = step(call, transfer);
-  if (moved <= 0)
+  if (moved <= 0 || (size_t)moved == transfer->size)
     return moved;
   if (!is_send(transfer) && ((transfer->flags & (MSG_WAITALL | MSG_PEEK)) != MSG_WAITALL ||
                              socket_type(call->fd) != SOCK_STREAM))
@@ -111,23 +113,29 @@ ssize_t nudge_sendmsg(int fd, const struct msghdr *message, int flags, uint64_t 
 }
 
 /*
- * Where requests and replies alternate, the first try of each read would find nothing. A watch ends
- * at once if there is data after all, so waiting first is safe, and saves that system call.
+ * Where requests and replies alternate, a read that tried at once would find nothing. On a busy
+ * worker, the next request has often come once the other tasks have had their turn, and then the
+ * read needs no watch at all. Where that fails, the next reads wait before they try. That is safe,
+ * since a watch ends at once if there is data after all.
  */
 long nudge_socket_read(struct nudge_call *call, void *buffer, size_t size) {
   _Atomic uint8_t *hint = nudge_call_hint(call->fd);
-  unsigned credit = nudge_may_park() ? atomic_load_explicit(hint, memory_order_relaxed) : 0;
-  if (credit && nudge_call_wait(call, POLLIN) == -EBADF)
+  unsigned plan = call->deadline && nudge_may_park() ? nudge_peek(hint) : TRY_FIRST;
+  if (plan > YIELD_FIRST)
+    nudge_call_wait(call, POLLIN);
+  else if (plan == YIELD_FIRST && nudge_run_queue_length(&nudge_this_worker()->fresh))
+    nudge_yield();
+  if (call->closed)
     return -EBADF;
   struct transfer transfer = {.number = SYS_recvfrom, .buffer = buffer, .size = size};
   long result = step(call, &transfer);
   if (result <= 0 || (size_t)result == size)
-    credit = 0;
-  else if (credit)
-    credit--;
-  else if (transfer.found_empty)
-    credit = READS_THAT_WAIT_FIRST;
-  atomic_store_explicit(hint, credit, memory_order_relaxed);
+    plan = TRY_FIRST;
+  else if (plan > YIELD_FIRST)
+    plan--;
+  else
+    plan = transfer.found_empty ? YIELD_FIRST + READS_THAT_WAIT_FIRST : YIELD_FIRST;
+  nudge_poke(hint, plan);
   return result;
 }
 

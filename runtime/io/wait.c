@@ -50,14 +50,12 @@ static bool readiness_misleads(int events, int ready, unsigned waits) {
   return waits > 1 && (events == POLLOUT || ready & (POLLERR | POLLHUP));
 }
 
-long nudge_call_retry(struct nudge_call *call, int events, nudge_attempt *attempt, void *arg) {
+long nudge_call_persist(struct nudge_call *call, int events, nudge_attempt *attempt, void *arg,
+                        long result) {
   int ready = 0;
-  for (unsigned waits = 0;;) {
-    long result = attempt(call, arg);
+  for (unsigned waits = 0; result == -EAGAIN || result == -EINTR; result = attempt(call, arg)) {
     if (result == -EINTR)
       continue;
-    if (result != -EAGAIN)
-      return result;
     if (readiness_misleads(events, ready, waits++)) {
       uint64_t end = nudge_deadline(NAP_NS);
       nudge_sleep_until(end < call->deadline ? end : call->deadline);
@@ -66,6 +64,7 @@ long nudge_call_retry(struct nudge_call *call, int events, nudge_attempt *attemp
     if (ready < 0)
       return ready;
   }
+  return result;
 }
 
 static long try_poll(struct nudge_call *call, void *events) {

@@ -55,20 +55,33 @@ void nudge_sched_ready(nudge_task *task) {
     nudge_idle_notify(NULL);
 }
 
+/*
+ * What a dispatch wakes goes behind the fresh tasks. So while there are several of those it can
+ * wait, for a few quanta, and one system call then serves many requests.
+ */
+static bool wants_dispatch(const struct nudge_worker *worker) {
+  return nudge_poller_pending(&worker->poller) &&
+         (nudge_run_queue_length(&worker->fresh) < 2 ||
+          (uint64_t)nudge_until(worker->now, worker->dispatched_at) >=
+              (uint64_t)nudge_scheduler.patience);
+}
+
 __attribute__((noinline)) static void collect(struct nudge_worker *worker) {
   int saved_errno = errno;
   nudge_hold();
   if (nudge_timers_may_be_due(&worker->timers, worker->now))
     nudge_timers_expire(&worker->timers, worker->now);
-  if (nudge_poller_pending(&worker->poller))
+  if (wants_dispatch(worker)) {
+    worker->dispatched_at = worker->now;
     nudge_poller_dispatch(&worker->poller);
+  }
   nudge_release();
   errno = saved_errno;
 }
 
 void nudge_sched_serve(struct nudge_worker *worker, uint64_t now) {
   worker->now = now;
-  if (nudge_timers_may_be_due(&worker->timers, now) || nudge_poller_pending(&worker->poller))
+  if (nudge_timers_may_be_due(&worker->timers, now) || wants_dispatch(worker))
     collect(worker);
   if (!nudge_run_queue_length(&worker->preempted))
     worker->owed_at = now + (uint64_t)nudge_scheduler.patience;

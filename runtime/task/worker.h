@@ -42,6 +42,7 @@ struct nudge_worker {
   struct nudge_carry carry;
 
   uint64_t owed_at;
+  uint64_t dispatched_at;
   nudge_task *blockless; /* Chosen to run next, but only at home can it get a block. */
   struct nudge_context home;
   struct nudge_cache cache;
