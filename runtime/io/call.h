@@ -41,7 +41,8 @@ typedef long nudge_attempt(struct nudge_call *call, void *arg);
 long nudge_call_persist(struct nudge_call *call, int events, nudge_attempt *attempt, void *arg,
                         long first_result);
 
-/* Tries until the result is neither -EAGAIN nor -EINTR, or a wait fails. The first try is inline. */
+/* Tries until the result is neither -EAGAIN nor -EINTR, or a wait fails. The first try is inline.
+ */
 static inline long nudge_call_retry(struct nudge_call *call, int events, nudge_attempt *attempt,
                                     void *arg) {
   long result = attempt(call, arg);

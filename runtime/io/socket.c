@@ -8,6 +8,9 @@
 /* A descriptor's hint: the plan for its next read. What is above these counts reads that wait. */
 enum { TRY_FIRST, YIELD_FIRST, READS_THAT_WAIT_FIRST = 15 };
 
+/* A system call cannot be preempted, so a long send on a stream is cut, and yields at the cuts. */
+enum { MOST_BYTES_A_STEP = 64 << 10 };
+
 /* The arguments of sendto or recvfrom, or with a message in `buffer`, of sendmsg or recvmsg. */
 struct transfer {
   long number;
@@ -54,11 +57,13 @@ static size_t move_rest(struct nudge_call *call, const struct transfer *first,
                         const struct iovec *pieces, size_t count, size_t done) {
   for (size_t i = 0, end = 0; i < count; i++) {
     for (end += pieces[i].iov_len; done < end;) {
-      struct transfer rest = {.number = is_send(first) ? SYS_sendto : SYS_recvfrom,
-                              .buffer =
-                                  (char *)pieces[i].iov_base + pieces[i].iov_len - (end - done),
-                              .size = end - done,
-                              .flags = first->flags & ~MSG_FASTOPEN};
+      struct transfer rest = {
+          .number = is_send(first) ? SYS_sendto : SYS_recvfrom,
+          .buffer = (char *)pieces[i].iov_base + pieces[i].iov_len - (end - done),
+          .size = end - done < MOST_BYTES_A_STEP ? end - done : MOST_BYTES_A_STEP,
+          .flags = first->flags & ~MSG_FASTOPEN};
+      if (call->deadline && nudge_may_park())
+        nudge_yield();
       long moved = call->closed ? 0 : step(call, &rest);
       if (moved <= 0)
         return done;
@@ -69,15 +74,17 @@ static size_t move_rest(struct nudge_call *call, const struct transfer *first,
 }
 
 static inline long transfer_all(struct nudge_call *call, struct transfer *transfer) {
+  size_t size = transfer->size;
+  if (size > MOST_BYTES_A_STEP && is_send(transfer) && socket_type(call->fd) == SOCK_STREAM)
+    transfer->size = MOST_BYTES_A_STEP;
   long moved = step(call, transfer);
-  if (moved <= 0 || (size_t)moved == transfer->size)
+  if (moved <= 0 || (size_t)moved == size)
     return moved;
   if (!is_send(transfer) && ((transfer->flags & (MSG_WAITALL | MSG_PEEK)) != MSG_WAITALL ||
                              socket_type(call->fd) != SOCK_STREAM))
     return moved;
   if (transfer->number == SYS_sendto || transfer->number == SYS_recvfrom)
-    return (long)move_rest(call, transfer, &(struct iovec){transfer->buffer, transfer->size}, 1,
-                           moved);
+    return (long)move_rest(call, transfer, &(struct iovec){transfer->buffer, size}, 1, moved);
   const struct msghdr *message = transfer->buffer;
   return (long)move_rest(call, transfer, message->msg_iov, message->msg_iovlen, moved);
 }

@@ -18,8 +18,8 @@ struct nudge_backend {
   /* The watch finishes now or in a later collect. Returns false to be asked again. */
   bool (*cancel)(struct nudge_poller *poller, struct nudge_watch *watch);
   void (*collect)(struct nudge_poller *poller);
-  /* As nudge_poller_sleep(). It sets `backlog` if it leaves something to collect. */
-  bool (*sleep)(struct nudge_poller *poller, uint64_t timeout_ns);
+  /* Sets `backlog` if it leaves something to collect. A negative result is -errno. */
+  int (*sleep)(struct nudge_poller *poller, uint64_t timeout_ns);
 };
 
 extern const struct nudge_backend nudge_uring_backend, nudge_epoll_backend;

@@ -191,21 +191,21 @@ static void epoll_collect(struct nudge_poller *poller) {
 }
 
 /* Epoll counts in milliseconds. A long sleep ends early, and a short one is left to ppoll(). */
-static bool epoll_sleep(struct nudge_poller *poller, uint64_t timeout_ns) {
+static int epoll_sleep(struct nudge_poller *poller, uint64_t timeout_ns) {
   struct epoll *epoll = poller->state;
   if (epoll->collected)
-    return true;
+    return 0;
   uint64_t ms = timeout_ns / NS_PER_MS;
   if (ms == 0) {
     struct timespec timeout = nudge_timespec(timeout_ns);
     struct pollfd set = {.fd = epoll->fd, .events = POLLIN};
     long ready = nudge_arch_syscall(SYS_ppoll, (long)&set, 1, (long)&timeout, 0, 0, 0);
     if (ready <= 0)
-      return ready != -EINTR;
+      return (int)ready;
   }
   int count = fill_batch(epoll, ms > LONGEST_SLEEP_MS ? -1 : (int)ms);
   poller->backlog = count > 0;
-  return count != -EINTR;
+  return count;
 }
 
 const struct nudge_backend nudge_epoll_backend = {.name = "epoll",

@@ -132,11 +132,14 @@ void nudge_poller_dispatch(struct nudge_poller *poller) {
 
 /* Every change of `sleep` is an exchange, so each side sees what the other wrote before its own. */
 bool nudge_poller_sleep(struct nudge_poller *poller, uint64_t timeout_ns) {
-  bool undisturbed = true;
+  int result = 0;
   if (atomic_exchange(&poller->sleep, ASLEEP) == AWAKE && !poller->chores)
-    undisturbed = poller->backend->sleep(poller, timeout_ns);
+    result = poller->backend->sleep(poller, timeout_ns);
   atomic_exchange(&poller->sleep, AWAKE);
-  return undisturbed;
+  if (result == -EBADF || result == -EOPNOTSUPP || result == -EINVAL || result == -EPERM)
+    nudge_fail("cannot wait on %s (%s): was its descriptor closed, or its system call forbidden?",
+               poller->backend->name, strerror(-result));
+  return result != -EINTR;
 }
 
 void nudge_poller_wake(struct nudge_poller *poller) {

@@ -189,6 +189,8 @@ int nudge_post(nudge_port *port, unsigned vector) {
 }
 
 void nudge_port_wake(nudge_port *port) {
+  if (!port)
+    return;
   atomic_thread_fence(memory_order_seq_cst);
   ring_if_asleep(port);
 }

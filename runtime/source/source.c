@@ -21,8 +21,10 @@ static void source_ended(void *arg) {
   int saved_errno = nudge_api_begin();
   if (source->watched)
     nudge_watch_cancel(&source->watch);
-  while (source->watched)
+  while (source->watched) {
+    nudge_poller_sleep(&set->poller, 0);
     nudge_poller_dispatch(&set->poller);
+  }
   if (source->due)
     nudge_queue_remove(&source->rank);
   if (source->kind == NUDGE_SOURCE_VECTOR)

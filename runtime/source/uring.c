@@ -170,7 +170,7 @@ static void uring_collect(struct nudge_poller *poller) {
   poller->backlog = io_uring_sq_ready(ring) || io_uring_cq_ready(ring);
 }
 
-static bool uring_sleep(struct nudge_poller *poller, uint64_t timeout_ns) {
+static int uring_sleep(struct nudge_poller *poller, uint64_t timeout_ns) {
   struct uring *uring = poller->state;
   struct io_uring *ring = &uring->ring;
   if (!uring->hears_doorbell)
@@ -183,7 +183,7 @@ static bool uring_sleep(struct nudge_poller *poller, uint64_t timeout_ns) {
   int result = io_uring_submit_and_wait_timeout(ring, &completion, 1,
                                                 timeout_ns == UINT64_MAX ? NULL : &timeout, NULL);
   poller->backlog = io_uring_sq_ready(ring) || io_uring_cq_ready(ring);
-  return result != -EINTR;
+  return result;
 }
 
 const struct nudge_backend nudge_uring_backend = {.name = "io_uring",

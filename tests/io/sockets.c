@@ -1,6 +1,7 @@
 // Connections, datagrams and messages.
 //
 // RUN: nudge-cc -O2 %s -o %t && %backends %t
+// RUN: nudge-cc -O1 -fsanitize=address %s -o %t && %t
 // RUN: %if cross %{ %cross-cc -O2 %s -o %t && %cross-run %t %}
 
 #include "Inputs/io.h"
@@ -164,10 +165,27 @@ static void connects_to_a_full_unix_listener(void) {
   EXPECT(nudge_close(listener) == 0);
 }
 
+/* A queued error keeps a socket ready although there is nothing to read. */
+static void queued_error_causes_no_spin(void) {
+  struct endpoint deaf = bind_loopback(SOCK_DGRAM), own = bind_loopback(SOCK_DGRAM);
+  char byte = 0;
+  /* Being connected to itself, it refuses what others send. */
+  EXPECT(connect(deaf.fd, address_of(&deaf), sizeof deaf.address) == 0);
+  EXPECT(setsockopt(own.fd, IPPROTO_IP, IP_RECVERR, &(int){1}, sizeof(int)) == 0);
+  EXPECT(nudge_sendto(own.fd, &byte, 1, 0, address_of(&deaf), sizeof deaf.address, NEVER) == 1);
+  EXPECT(nudge_read(own.fd, &byte, 1, NEVER) == -ECONNREFUSED);
+  uint64_t switches = nudge_read_counters().switches;
+  EXPECT(nudge_read(own.fd, &byte, 1, nudge_deadline(20 * MS)) == -ETIMEDOUT);
+  EXPECT(nudge_read_counters().switches - switches < 200);
+  EXPECT(nudge_recvfrom(own.fd, &byte, 1, MSG_ERRQUEUE, NULL, NULL, NEVER) == 1);
+  EXPECT(nudge_close(own.fd) == 0 && nudge_close(deaf.fd) == 0);
+}
+
 static void test(void *arg) {
   (void)arg;
   failures_reach_the_caller();
   datagrams_keep_their_bounds();
+  queued_error_causes_no_spin();
   messages_arrive_whole();
   connects_to_a_full_unix_listener();
   serves_beside_a_task_that_never_waits();

@@ -101,8 +101,23 @@ static struct pair make(int kind) {
   }
 }
 
+static void reads_a_terminal(void) {
+  int master = posix_openpt(O_RDWR | O_NOCTTY);
+  if (master < 0) /* A container may have none. */
+    return;
+  EXPECT(unlockpt(master) == 0);
+  struct job job = {.fd = nudge_open(ptsname(master), O_RDWR | O_NOCTTY, 0)};
+  EXPECT(nudge_read(job.fd, &(char){0}, 1, nudge_deadline(MS)) == -ETIMEDOUT);
+  nudge_task *reader = spawn(read_once, &job);
+  nudge_sleep(MS);
+  EXPECT(nudge_write(master, "x\n", 2, NEVER) == 2);
+  join(reader);
+  EXPECT(job.result == 1 && nudge_close(job.fd) == 0 && nudge_close(master) == 0);
+}
+
 static void test(void *arg) {
   (void)arg;
+  reads_a_terminal();
   for (int kind = 0; kind < 5; kind++) {
     struct pair pair = make(kind);
     int flags = fcntl(pair.near, F_GETFL);

@@ -1,6 +1,7 @@
 // Sources end with their thread, and the child of fork() gets its own.
 //
 // RUN: nudge-cc -O2 %s -o %t && %backends %t
+// RUN: nudge-cc -O1 -fsanitize=address %s -o %t && %t
 // RUN: %if cross %{ %cross-cc -O2 %s -o %t && %cross-run %t %}
 
 #include "Inputs/sources.h"

@@ -3,7 +3,10 @@
 // RUN: nudge-cc -O2 %s -o %t && %backends %t
 // RUN: not --crash %t wait-in-handler 2>&1 | FileCheck %s -check-prefix=WAIT
 // RUN: not --crash env NUDGE_BACKEND=kqueue %t 2>&1 | FileCheck %s -check-prefix=SETTING
+// RUN: not --crash %t close-all 2>&1 | FileCheck %s -check-prefix=CLOSED
+// RUN: not --crash env NUDGE_BACKEND=epoll %t close-all 2>&1 | FileCheck %s -check-prefix=CLOSED
 //
+// CLOSED: nudge: cannot wait on {{.*}} was its descriptor closed
 // WAIT: nudge: nudge_wait() in a handler
 // SETTING: nudge: NUDGE_BACKEND must be auto or epoll, not 'kqueue'
 
@@ -75,6 +78,11 @@ int main(int argc, char **argv) {
   if (argc > 1 && strcmp(argv[1], "wait-in-handler") == 0) {
     nudge_after(0, wait_here, NULL);
     work(LONG_WORK);
+  }
+  if (argc > 1 && strcmp(argv[1], "close-all") == 0) {
+    settle();
+    closefrom(STDERR_FILENO + 1);
+    nudge_wait(NUDGE_FOREVER);
   }
   runs_out_of_descriptors();
   refuses_bad_arguments();
