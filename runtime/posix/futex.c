@@ -73,9 +73,9 @@ static int wait(struct request *request, bool has_bitset) {
       !(request->operation & FUTEX_PRIVATE_FLAG || is_private_memory(request->word)))
     return wait_by_proxy(request);
   if (timeout && !has_bitset)
-    return nudge_posix_wait(request->word, request->value,
+    return nudge_futex_wait(request->word, request->value,
                             nudge_deadline(nudge_timespec_ns(timeout)));
-  int result = nudge_posix_wait(request->word, request->value, nudge_limit_deadline(limit));
+  int result = nudge_futex_wait(request->word, request->value, nudge_limit_deadline(limit));
   return result == -ETIMEDOUT && nudge_limit_deadline(limit) != 0 ? 0 : result;
 }
 
@@ -86,7 +86,7 @@ static int at_least_one(uint32_t count) {
 
 static int wake(struct request *request) {
   int count = at_least_one(request->value);
-  int tasks = nudge_posix_wake(request->word, count);
+  int tasks = nudge_futex_wake(request->word, count);
   if (tasks == count)
     return tasks;
   request->value = (uint32_t)(count - tasks);
@@ -98,8 +98,8 @@ static int wake(struct request *request) {
 static int wake_after_kernel(struct request *request, bool at_both) {
   int woken = call_kernel(request);
   if (woken >= 0)
-    woken += nudge_posix_wake(request->word, INT_MAX) +
-             (at_both ? nudge_posix_wake(request->word2, INT_MAX) : 0);
+    woken += nudge_futex_wake(request->word, INT_MAX) +
+             (at_both ? nudge_futex_wake(request->word2, INT_MAX) : 0);
   return woken;
 }
 

@@ -26,13 +26,13 @@ static struct proxy *_Atomic spare[MOST_SPARE];
 
 static void set_state(struct proxy *proxy, enum state state) {
   atomic_store_explicit(&proxy->state, state, memory_order_release);
-  nudge_posix_wake(&proxy->state, 1);
+  nudge_futex_wake(&proxy->state, 1);
 }
 
 static enum state await_change(struct proxy *proxy, enum state from) {
   enum state state;
   while ((state = atomic_load_explicit(&proxy->state, memory_order_acquire)) == from)
-    nudge_posix_wait(&proxy->state, from, NUDGE_FOREVER);
+    nudge_futex_wait(&proxy->state, from, NUDGE_FOREVER);
   return state;
 }
 
