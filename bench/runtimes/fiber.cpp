@@ -34,9 +34,8 @@ public:
 
   void echo() {
     char buffer[echoBufferBytes];
-    std::unique_lock lock(mutex);
     for (;;) {
-      changed.wait(lock, [this] { return readable; });
+      wait();
       const ssize_t size = recv(socket, buffer, sizeof buffer, MSG_DONTWAIT);
       // A short read has emptied the socket, which saves the call that would say so.
       readable = size == sizeof buffer;
@@ -49,6 +48,11 @@ public:
   }
 
 private:
+  void wait() {
+    std::unique_lock lock(mutex);
+    changed.wait(lock, [this] { return readable; });
+  }
+
   int socket;
   bool readable = false;
   fibers::mutex mutex;

@@ -75,7 +75,7 @@ private:
     together(2, [&](uint64_t me) {
       std::unique_lock lock(mutex);
       for (uint64_t done = 0; done < count / 2; done++) {
-        while (turn != me)
+        while (turn != me) // NOLINT(bugprone-infinite-loop): the other task changes it.
           changed.wait(lock);
         turn = 1 - me;
         changed.notify_one();

@@ -18,7 +18,7 @@ namespace {
 
 constexpr size_t events = 10'000;
 
-Samples latencies(events);
+Samples<events> latencies;
 std::atomic<size_t> received;
 int ends[2];
 

@@ -12,8 +12,8 @@ namespace {
 
 constexpr size_t preemptions = 4000;
 
-Samples acrossTasks(preemptions);
-Samples withinTask(preemptions);
+Samples<preemptions> acrossTasks;
+Samples<preemptions> withinTask;
 volatile int64_t lastNs;
 const void *volatile lastReader;
 

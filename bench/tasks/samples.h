@@ -1,28 +1,25 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
-#include <vector>
 
-// Keeps the first so many values, and never allocates while it does.
-class Samples {
+// Keeps the first `capacity` values.
+template <size_t capacity> class Samples {
 public:
-  explicit Samples(size_t capacity) : values(capacity) {}
-
   void add(int64_t value) {
     if (!full())
       values[count++] = value;
   }
 
-  bool full() const { return count == values.size(); }
+  bool full() const { return count == capacity; }
 
   int64_t percentile(size_t percent) {
-    values.resize(count);
-    std::ranges::sort(values);
-    return values.at(count * percent / 100);
+    std::sort(values.begin(), values.begin() + count);
+    return values[count * percent / 100];
   }
 
 private:
-  std::vector<int64_t> values;
+  std::array<int64_t, capacity> values{};
   size_t count = 0;
 };
