@@ -4,14 +4,15 @@
 // RUN: nudge-cc -O1 -g %s -o program && nudge-cc -O1 -g -static %s -o static
 // DEFINE: %{gdb} = env MALLOC_ARENA_MAX=1 gdb -nx -batch -iex 'set debuginfod enabled off'
 // DEFINE: %{trust} = -iex 'set auto-load safe-path /'
+// DEFINE: %{check} = grep -v ^warning: | FileCheck %s
 // DEFINE: %{show} = -ex 'nudge tasks' -ex 'nudge backtrace' -ex 'nudge backtrace -full' -ex 'nudge backtrace 1' \
 // DEFINE:   -ex 'nudge backtrace 99' -ex 'frame'
 //
-// RUN: %{gdb} %{trust} -ex run %{show} -ex 'nudge gcore a core' program 2>&1 | FileCheck %s
-// RUN: %{gdb} %{trust} %{show} program 'a core' 2>&1 | FileCheck %s && rm 'a core'
+// RUN: %{gdb} %{trust} -ex run %{show} -ex 'nudge gcore a core' program 2>&1 | %{check}
+// RUN: %{gdb} %{trust} %{show} program 'a core' 2>&1 | %{check} && rm 'a core'
 // RUN: %if core-files %{ (ulimit -c unlimited && ! MALLOC_ARENA_MAX=1 ./program) %}
-// RUN: %if core-files %{ %{gdb} %{trust} %{show} program core* 2>&1 | FileCheck %s && rm core* %}
-// RUN: %{gdb} -x %build/lib/libnudge.so.0-gdb.py -ex run %{show} static 2>&1 | FileCheck %s
+// RUN: %if core-files %{ %{gdb} %{trust} %{show} program core* 2>&1 | %{check} && rm core* %}
+// RUN: %{gdb} -x %build/lib/libnudge.so.0-gdb.py -ex run %{show} static 2>&1 | %{check}
 //
 // CHECK:      Task 1 'first': running on worker 0, <first>
 // CHECK-NEXT: Task {{[0-9]+}} 'sleeper': waiting, <be_sleeper>
