@@ -154,7 +154,7 @@ static void connects_to_a_full_unix_listener(void) {
   int listener = socket(AF_UNIX, SOCK_STREAM, 0);
   struct sockaddr_un name = {.sun_family = AF_UNIX};
   socklen_t size = sizeof name;
-  EXPECT(bind(listener, (struct sockaddr *)&name, sizeof name.sun_family) == 0);
+  EXPECT(listener >= 0 && bind(listener, (struct sockaddr *)&name, sizeof name.sun_family) == 0);
   EXPECT(getsockname(listener, (struct sockaddr *)&name, &size) == 0 && listen(listener, 0) == 0);
   nudge_task *acceptor = spawn(accept_two_later, &listener);
   for (int i = 0; i < 2; i++) {

@@ -19,7 +19,8 @@ static void follows_the_level(void) {
   close(pipe.far);
   await(&reader.calls, 1);
   EXPECT(reader.ready == POLLHUP);
-  EXPECT(nudge_cancel(id) == 0 && nudge_cancel(id) == -ENOENT);
+  EXPECT(nudge_cancel(id) == 0);
+  EXPECT(nudge_cancel(id) == -ENOENT);
   EXPECT(!interrupted(&reader.calls));
   close(pipe.near);
 }

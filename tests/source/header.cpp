@@ -5,6 +5,7 @@
 #include "../interrupt/Inputs/expect.h"
 #include <nudge/source.hpp>
 
+// NOLINTNEXTLINE(bugprone-exception-escape): that would fail the test, as it should.
 int main() {
   int ends[2];
   EXPECT(pipe(ends) == 0);

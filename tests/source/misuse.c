@@ -31,7 +31,8 @@ static void *open_everything(void *room) {
   EXPECT((result == 0 || result == -EMFILE) && errno == ERANGE);
   nudge_port_close(port);
   nudge_port_close(imported);
-  close(exported);
+  if (exported >= 0)
+    close(exported);
   setrlimit(RLIMIT_NOFILE, &old);
   return result == 0 ? room : NULL;
 }

@@ -38,7 +38,7 @@ static inline struct endpoint bind_loopback(int type) {
   struct endpoint end = {socket(AF_INET, type, 0),
                          {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}}};
   socklen_t size = sizeof end.address;
-  EXPECT(bind(end.fd, address_of(&end), size) == 0);
+  EXPECT(end.fd >= 0 && bind(end.fd, address_of(&end), size) == 0);
   EXPECT(getsockname(end.fd, address_of(&end), &size) == 0);
   return end;
 }
@@ -65,7 +65,7 @@ static inline struct pair tcp_pair(void) {
 }
 
 /* Bytes in which a lost, repeated or misplaced piece shows. They take no probes, for stress mode. */
-NUDGE_NO_PROBES NOINLINE static char *make_pattern(size_t size) {
+NUDGE_NO_PROBES NOINLINE static inline char *make_pattern(size_t size) {
   char *bytes = malloc(size);
   for (size_t i = 0; i < size; i++)
     bytes[i] = (char)(i * 2654435761U >> 24);
