@@ -31,7 +31,7 @@ extern "C" {
 typedef struct nudge_task nudge_task;
 
 /* Zero means the default in every field. */
-typedef struct nudge_config {
+typedef struct nudge_config { /* NOLINT(clang-analyzer-optin.performance.Padding) */
   /* Default: one for each processor that the caller may run on. */
   unsigned workers;
   /* How long a task runs before it gives way, and how often I/O is checked. Default: 5 us. */

@@ -5,9 +5,8 @@
  * a switch each time. But a task that locks again at once may always be preempted while it holds
  * the mutex. So a waiter that was woken in vain goes to the front, and is handed the mutex next.
  */
-#include "interrupt/fail.h"
+#include "task/sched.h"
 #include "task/wait.h"
-#include "task/worker.h"
 
 #include <errno.h>
 #include <nudge/sync.h>
@@ -97,15 +96,32 @@ void nudge_mutex_unlock(nudge_mutex *mutex) {
     unlock_for_waiter(mutex);
 }
 
+/*
+ * Often the task that runs next was signalled a moment ago, and would lock the same mutex at once.
+ * If nobody else waits for it, it passes to that task with no atomic operation.
+ */
+static inline bool bequeath(struct nudge_worker *worker, struct nudge_waits *waits,
+                            nudge_mutex *mutex) {
+  if (nudge_peek(nudge_state_of(mutex)) == LOCKED)
+    waits->heir = nudge_sched_take_heir(worker, mutex);
+  if (waits->heir)
+    nudge_poke(&waits->heir->wanted, NULL);
+  return waits->heir;
+}
+
 /* The state of a condition variable is WAITERS or zero. */
-static inline int wait(nudge_cond *cond, nudge_mutex *mutex, uint64_t deadline) {
+NUDGE_INLINE int wait(nudge_cond *cond, nudge_mutex *mutex, uint64_t deadline) {
+  struct nudge_worker *worker = nudge_this_worker();
+  nudge_task *self = worker ? worker->current : NULL;
   struct nudge_waiter waiter;
   struct nudge_waits waits;
   nudge_waits_open_own(&waits, cond);
   nudge_waits_add(&waits, &waiter, false);
   nudge_poke(nudge_state_of(cond), WAITERS);
+  if (self)
+    nudge_poke(&self->wanted, mutex);
   int result;
-  if (unlock_if_unwanted(mutex)) {
+  if ((self && bequeath(worker, &waits, mutex)) || unlock_if_unwanted(mutex)) {
     result = nudge_waits_block(&waits, &waiter, deadline);
   } else {
     /* The two queues may share a lock. */
@@ -113,6 +129,10 @@ static inline int wait(nudge_cond *cond, nudge_mutex *mutex, uint64_t deadline) 
     unlock_for_waiter(mutex);
     result = nudge_wait_sleep(&waiter, deadline);
   }
+  if (self && !nudge_peek(&self->wanted))
+    return result;
+  if (self)
+    nudge_poke(&self->wanted, NULL);
   lock(mutex, NUDGE_FOREVER);
   return result;
 }
@@ -126,7 +146,7 @@ void nudge_cond_wait(nudge_cond *cond, nudge_mutex *mutex) {
 }
 
 /* The mutex orders a waiter's store before the load here, if the signal is meant for it. */
-static inline void wake(nudge_cond *cond, bool all) {
+NUDGE_INLINE void wake(nudge_cond *cond, bool all) {
   if (!nudge_peek(nudge_state_of(cond)))
     return;
   struct nudge_waits waits;

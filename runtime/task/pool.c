@@ -117,8 +117,11 @@ static struct nudge_pool *find_or_make(size_t stack_bytes) {
   struct nudge_pool *pool = nudge_pools;
   while (pool && pool->stack_bytes != stack_bytes)
     pool = pool->next;
-  if (pool || !(pool = allocate(sizeof *pool)))
+  if (pool)
     return pool;
+  pool = allocate(sizeof *pool);
+  if (!pool)
+    return NULL;
   pool->stack_bytes = stack_bytes;
   pool->block_bytes = nudge_block_bytes(stack_bytes);
   pool->next = nudge_pools;

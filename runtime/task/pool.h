@@ -24,6 +24,7 @@ struct nudge_free_list {
   size_t count;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it parts what is read from the rest. */
 struct nudge_pool {
   struct nudge_pool *next;
   size_t stack_bytes;

@@ -53,24 +53,34 @@ static inline void nudge_run_queue_push(struct nudge_run_queue *queue, nudge_tas
   atomic_store_explicit(&queue->tail, tail + 1, memory_order_release);
 }
 
-/* Null if the queue is empty. Where there can be no thief, a store does for the exchange. */
+/* Takes the task at `head`, unless a thief has. Where there can be no thief, a store will do. */
+static inline bool nudge_run_queue_claim(struct nudge_run_queue *queue, uint32_t head,
+                                         bool thieves) {
+  /* Release: a thief that sees this head sees a tail that is no older. */
+  if (thieves)
+    return atomic_compare_exchange_strong_explicit(&queue->head, &head, head + 1,
+                                                   memory_order_release, memory_order_relaxed);
+  nudge_poke(&queue->head, head + 1);
+  return true;
+}
+
+/* The task at `head`, or null if the ring ends there. Until it is claimed, it may be stolen. */
+static inline nudge_task *nudge_run_queue_at(const struct nudge_run_queue *queue, uint32_t head) {
+  return head == nudge_peek(&queue->tail) ? NULL
+                                          : nudge_peek(&queue->ring[head % NUDGE_RING_SLOTS]);
+}
+
+/* Null if the queue is empty. */
 static inline nudge_task *nudge_run_queue_pop(struct nudge_run_queue *queue, bool thieves) {
   for (;;) {
     uint32_t head = nudge_peek(&queue->head);
-    if (nudge_unlikely(head == nudge_peek(&queue->tail))) {
+    nudge_task *task = nudge_run_queue_at(queue, head);
+    if (nudge_unlikely(!task)) {
       if (!nudge_peek(&queue->spilled) || !nudge_run_queue_refill(queue, queue))
         return NULL;
-      continue;
-    }
-    nudge_task *task = nudge_peek(&queue->ring[head % NUDGE_RING_SLOTS]);
-    if (!thieves) {
-      nudge_poke(&queue->head, head + 1);
+    } else if (nudge_run_queue_claim(queue, head, thieves)) {
       return task;
     }
-    /* Release: a thief that sees this head sees a tail that is no older. */
-    if (atomic_compare_exchange_weak_explicit(&queue->head, &head, head + 1, memory_order_release,
-                                              memory_order_relaxed))
-      return task;
   }
 }
 

@@ -23,10 +23,8 @@
 /* How long a task that could not get a block waits to try again. */
 enum { RETRY_NS = 10000000 };
 
-#define ALWAYS_INLINE __attribute__((always_inline)) inline
-
-static ALWAYS_INLINE void enqueue(struct nudge_worker *worker, struct nudge_run_queue *queue,
-                                  nudge_task *task) {
+NUDGE_INLINE void enqueue(struct nudge_worker *worker, struct nudge_run_queue *queue,
+                          nudge_task *task) {
   task->queued_at = worker->now;
   nudge_run_queue_push(queue, task);
 }
@@ -89,7 +87,7 @@ void nudge_sched_serve(struct nudge_worker *worker, uint64_t now) {
 }
 
 /* The choice that needs no clock. Null if there is none. */
-static ALWAYS_INLINE nudge_task *choose_fresh(struct nudge_worker *worker) {
+NUDGE_INLINE nudge_task *choose_fresh(struct nudge_worker *worker) {
   return nudge_unlikely(worker->owed) ? NULL : nudge_run_queue_pop(&worker->fresh, worker->thieves);
 }
 
@@ -121,7 +119,7 @@ static nudge_task *choose(struct nudge_worker *worker) {
   return task;
 }
 
-static ALWAYS_INLINE bool bind_cached_block(struct nudge_worker *worker, nudge_task *task) {
+NUDGE_INLINE bool bind_cached_block(struct nudge_worker *worker, nudge_task *task) {
   task->block = nudge_free_list_take(&worker->cache.blocks);
   if (nudge_unlikely(!task->block))
     return false;
@@ -130,8 +128,7 @@ static ALWAYS_INLINE bool bind_cached_block(struct nudge_worker *worker, nudge_t
 }
 
 /* Makes `next` the current task, and returns where to switch to. That is home for null. */
-static ALWAYS_INLINE const struct nudge_context *turn_to(struct nudge_worker *worker,
-                                                         nudge_task *next) {
+NUDGE_INLINE const struct nudge_context *turn_to(struct nudge_worker *worker, nudge_task *next) {
   if (next && !next->block && !bind_cached_block(worker, next)) {
     worker->blockless = next;
     next = NULL;
@@ -150,7 +147,7 @@ static ALWAYS_INLINE const struct nudge_context *turn_to(struct nudge_worker *wo
   return &next->context;
 }
 
-static ALWAYS_INLINE void release_leaver(struct nudge_worker *worker) {
+NUDGE_INLINE void release_leaver(struct nudge_worker *worker) {
   if (worker->leaver_lock) {
     nudge_spin_unlock(worker->leaver_lock);
     worker->leaver_lock = NULL;
@@ -177,7 +174,7 @@ __attribute__((noinline)) static void arrive_by_clock(struct nudge_worker *worke
   nudge_worker_attach(&worker->clock, now);
 }
 
-static ALWAYS_INLINE void arrive(struct nudge_worker *worker) {
+NUDGE_INLINE void arrive(struct nudge_worker *worker) {
   release_leaver(worker);
   if (!worker->timed) {
     if (nudge_unlikely(!nudge_carry_in(&worker->carry, &worker->clock)))
@@ -190,23 +187,23 @@ static ALWAYS_INLINE void arrive(struct nudge_worker *worker) {
   }
 }
 
-static ALWAYS_INLINE void switch_to(struct nudge_worker *worker, nudge_task *next) {
+NUDGE_INLINE void switch_to(struct nudge_worker *worker, nudge_task *next) {
   nudge_task *self = worker->leaver = worker->current;
   arrive(nudge_arch_switch(&self->context, turn_to(worker, next), worker));
 }
 
 /* Before a switch that does not read the clock. */
-static ALWAYS_INLINE void carry_on(struct nudge_worker *worker) {
+NUDGE_INLINE void carry_on(struct nudge_worker *worker) {
   worker->timed = false;
   nudge_carry_out(&worker->carry);
 }
 
-void nudge_sched_suspend(struct nudge_worker *worker, nudge_spin *lock) {
+void nudge_sched_suspend(struct nudge_worker *worker, nudge_spin *lock, nudge_task *heir) {
   worker->current->state = NUDGE_TASK_WAITING;
   worker->current->last_worker = worker->index;
   worker->leaver_lock = lock;
   carry_on(worker);
-  switch_to(worker, choose_fresh(worker));
+  switch_to(worker, heir ? heir : choose_fresh(worker));
 }
 
 void nudge_yield(void) {
@@ -219,7 +216,8 @@ void nudge_yield(void) {
   nudge_task *next = choose_fresh(worker);
   if (nudge_unlikely(!next)) {
     nudge_sched_serve(worker, nudge_ticks());
-    if (!(next = choose(worker)))
+    next = choose(worker);
+    if (!next)
       return;
   } else {
     carry_on(worker);

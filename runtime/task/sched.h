@@ -14,8 +14,21 @@ void nudge_sched_serve(struct nudge_worker *worker, uint64_t now);
 /* Queues a new or waiting task, from any thread. */
 void nudge_sched_ready(nudge_task *task);
 
-/* Stops the calling task until it is made ready, and releases `lock` once that is safe. */
-void nudge_sched_suspend(struct nudge_worker *worker, nudge_spin *lock);
+/*
+ * Stops the calling task until it is made ready, and releases `lock` once that is safe. `heir` is
+ * null, or from nudge_sched_take_heir().
+ */
+void nudge_sched_suspend(struct nudge_worker *worker, nudge_spin *lock, nudge_task *heir);
+
+/* For a task that is about to suspend: takes the one that would run next, if it wants `mutex`. */
+static inline nudge_task *nudge_sched_take_heir(struct nudge_worker *worker, const void *mutex) {
+  uint32_t head = nudge_peek(&worker->fresh.head);
+  nudge_task *next = nudge_run_queue_at(&worker->fresh, head);
+  return next && nudge_peek(&next->wanted) == mutex && !worker->owed &&
+                 nudge_run_queue_claim(&worker->fresh, head, worker->thieves)
+             ? next
+             : NULL;
+}
 
 static inline void nudge_sched_refuse_handler(void) {
   if (nudge_unlikely(nudge_is_suspended()))

@@ -8,6 +8,9 @@
 #include <linux/futex.h>
 #include <sys/syscall.h>
 
+/* For the paths of a switch, where a call or a spilled structure shows in the time. */
+#define NUDGE_INLINE static inline __attribute__((always_inline))
+
 enum { NUDGE_CACHE_LINE = 64 };
 
 /* The holder must not reach a probe. */

@@ -30,7 +30,7 @@ static inline int make(struct nudge_worker *worker, struct nudge_pool *pool,
   struct nudge_free_list one = {0};
   struct nudge_free_list *cache = worker ? &worker->cache.tasks : &one;
   int error = nudge_peek(&nudge_scheduler.shortage);
-  if (nudge_unlikely(!error && !cache->first))
+  while (nudge_unlikely(!error && !cache->first))
     error = nudge_pool_fetch_tasks(pool, cache, worker ? NUDGE_SLAB_SLOTS / 2 : 1);
   if (nudge_unlikely(error))
     return error;

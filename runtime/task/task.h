@@ -28,13 +28,14 @@ struct nudge_task {
   struct nudge_context context;
   struct nudge_block *block; /* Null until it first runs, and once it has ended. */
   uint64_t queued_at;
-  void (*function)(void *);
-  void *arg;
+  _Atomic(const void *) wanted; /* The mutex that it will lock first, once its wait is over. */
   _Atomic uint32_t fate;
   uint16_t last_worker;
   uint8_t state;
   bool permit; /* See nudge_park(). Under the lock for waits on its address. */
 
+  void (*function)(void *);
+  void *arg;
   uint64_t id;
   struct nudge_pool *pool;
   /* If set, it is called on the task's block after `function` returns. */

@@ -1,7 +1,5 @@
 #include "task/wait.h"
 
-#include "task/sched.h"
-
 #include <errno.h>
 #include <time.h>
 
@@ -35,7 +33,7 @@ static void expire(struct nudge_timer *timer) {
   time_out(nudge_container(timer, struct nudge_waiter, timer));
 }
 
-__attribute__((noinline)) static void block_thread(struct nudge_waiter *waiter, uint64_t deadline) {
+static void block_thread(struct nudge_waiter *waiter, uint64_t deadline) {
   struct timespec time = {(time_t)(deadline / NS_PER_SECOND), (long)(deadline % NS_PER_SECOND)};
   bool timed = deadline != NUDGE_FOREVER;
   while (atomic_load_explicit(&waiter->blocked, memory_order_acquire)) {
@@ -51,37 +49,19 @@ __attribute__((noinline)) static void block_thread(struct nudge_waiter *waiter, 
  * Expiry locks the timers and then a queue, and this does the reverse. Both are done only by the
  * worker that owns the timers, so they cannot meet.
  */
-__attribute__((noinline)) static void block_task_until(struct nudge_worker *worker,
-                                                       nudge_spin *lock,
-                                                       struct nudge_waiter *waiter,
-                                                       uint64_t deadline) {
+void nudge_block_slowly(nudge_spin *lock, nudge_task *heir, struct nudge_waiter *waiter,
+                        uint64_t deadline) {
+  if (!waiter->task) {
+    nudge_spin_unlock(lock);
+    block_thread(waiter, deadline);
+    return;
+  }
+  struct nudge_worker *worker = nudge_this_worker();
   waiter->timer.deadline = deadline;
   waiter->timer.expire = expire;
   nudge_timer_start(&worker->timers, &waiter->timer, worker->now);
-  nudge_sched_suspend(worker, lock);
+  nudge_sched_suspend(worker, lock, heir);
   nudge_timer_cancel(&waiter->timer);
-}
-
-int nudge_waits_block(struct nudge_waits *waits, struct nudge_waiter *waiter, uint64_t deadline) {
-  nudge_spin *lock = &waits->bucket->lock;
-  if (nudge_unlikely(deadline == 0)) {
-    nudge_waits_take(waits, waiter, -ETIMEDOUT);
-    nudge_spin_unlock(lock);
-    return -ETIMEDOUT;
-  }
-  nudge_sched_refuse_handler();
-  struct nudge_worker *worker = nudge_this_worker();
-  waiter->task = worker ? worker->current : NULL;
-  nudge_poke(&waiter->blocked, 1);
-  if (nudge_unlikely(!waiter->task)) {
-    nudge_spin_unlock(lock);
-    block_thread(waiter, deadline);
-  } else if (deadline == NUDGE_FOREVER) {
-    nudge_sched_suspend(worker, lock);
-  } else {
-    block_task_until(worker, lock, waiter, deadline);
-  }
-  return waiter->result;
 }
 
 void nudge_wait_enqueue(struct nudge_waiter *waiter, const void *address) {

@@ -10,7 +10,9 @@
 #ifndef NUDGE_TASK_WAIT_H
 #define NUDGE_TASK_WAIT_H
 
-#include "task/task.h"
+#include "task/sched.h"
+
+#include <errno.h>
 
 /* The word of a lock in <nudge/sync.h>, which C++ must be able to read too. */
 #define nudge_state_of(lock) ((_Atomic uint32_t *)&(lock)->state)
@@ -48,6 +50,7 @@ struct nudge_waits {
   struct nudge_waiter *before; /* The ring before this one in the bucket, or null. */
   struct nudge_waiter *taken;  /* To wake on closing, by `next`. */
   struct nudge_waiter *last_taken;
+  nudge_task *heir; /* For nudge_sched_suspend(), if the caller blocks. */
 };
 
 static inline struct nudge_bucket *nudge_bucket_for(const void *address) {
@@ -64,7 +67,7 @@ static inline bool nudge_wait_may_have_waiters(const void *address) {
   return atomic_load(&bucket->lock) || nudge_peek(&bucket->first);
 }
 
-static inline void nudge_waits_open(struct nudge_waits *waits, const void *address) {
+NUDGE_INLINE void nudge_waits_open(struct nudge_waits *waits, const void *address) {
   *waits = (struct nudge_waits){.bucket = nudge_bucket_for(address), .address = address};
   nudge_spin_lock(&waits->bucket->lock);
   waits->first = nudge_peek(&waits->bucket->first);
@@ -75,10 +78,11 @@ static inline void nudge_waits_open(struct nudge_waits *waits, const void *addre
 
 /*
  * For the runtime's own objects. A futex's wake may come after its word was freed, and must not
- * reach an object that has the address since. Words are aligned, so an odd address is safe.
+ * reach an object that has the address since. Objects are aligned, so this address is nobody
+ * else's.
  */
-static inline void nudge_waits_open_own(struct nudge_waits *waits, const void *object) {
-  nudge_waits_open(waits, (const char *)object + 1);
+NUDGE_INLINE void nudge_waits_open_own(struct nudge_waits *waits, const void *object) {
+  nudge_waits_open(waits, (const char *)object + 2);
 }
 
 /* Puts `ring` where the queue's first waiter is, or would be, in the bucket. */
@@ -89,28 +93,30 @@ static inline void nudge_waits_relink(struct nudge_waits *waits, struct nudge_wa
     nudge_poke(&waits->bucket->first, ring);
 }
 
-static inline void nudge_waits_add(struct nudge_waits *waits, struct nudge_waiter *waiter,
-                                   bool in_front) {
+NUDGE_INLINE void nudge_waits_add(struct nudge_waits *waits, struct nudge_waiter *waiter,
+                                  bool in_front) {
   struct nudge_waiter *first = waits->first;
   waiter->address = waits->address;
   waiter->queued = true;
   nudge_poke(&waiter->blocked, 0);
-  waiter->next = first ? first : waiter;
-  waiter->previous = first ? first->previous : waiter;
-  waiter->next->previous = waiter->previous->next = waiter;
-  if (first && !in_front)
-    return;
-  if (first)
+  if (first) {
+    waiter->next = first;
+    waiter->previous = first->previous;
+    first->previous = waiter->previous->next = waiter;
+    if (!in_front)
+      return;
     waiter->next_address = first->next_address;
-  else
+  } else {
+    waiter->next = waiter->previous = waiter;
     waiter->next_address =
         waits->before ? waits->before->next_address : nudge_peek(&waits->bucket->first);
+  }
   nudge_waits_relink(waits, waits->first = waiter);
 }
 
 /* Removes a waiter, whose wait will return `result` once the queue is closed. */
-static inline void nudge_waits_take(struct nudge_waits *waits, struct nudge_waiter *waiter,
-                                    int result) {
+NUDGE_INLINE void nudge_waits_take(struct nudge_waits *waits, struct nudge_waiter *waiter,
+                                   int result) {
   struct nudge_waiter *next = waiter->next;
   if (next == waiter) {
     waits->first = NULL;
@@ -128,24 +134,52 @@ static inline void nudge_waits_take(struct nudge_waits *waits, struct nudge_wait
   if (!nudge_peek(&waiter->blocked))
     return;
   waiter->next = NULL;
-  *(waits->taken ? &waits->last_taken->next : &waits->taken) = waiter;
+  if (waits->taken)
+    waits->last_taken->next = waiter;
+  else
+    waits->taken = waiter;
   waits->last_taken = waiter;
 }
 
 void nudge_wake_taken(struct nudge_waiter *first);
 
-static inline void nudge_waits_close(struct nudge_waits *waits) {
+NUDGE_INLINE void nudge_waits_close(struct nudge_waits *waits) {
   nudge_spin_unlock(&waits->bucket->lock);
-  if (waits->taken)
+  if (waits->taken && waits->taken == waits->last_taken && waits->taken->task)
+    nudge_sched_ready(waits->taken->task);
+  else if (waits->taken)
     nudge_wake_taken(waits->taken);
 }
+
+/* For a plain thread, or with a deadline. */
+void nudge_block_slowly(nudge_spin *lock, nudge_task *heir, struct nudge_waiter *waiter,
+                        uint64_t deadline);
 
 /*
  * Closes a queue from which nothing was taken, and blocks until `waiter`, which is in it, is taken.
  * Returns the result that it was given, or -ETIMEDOUT. In a handler it stops the program, unless
  * the deadline is 0.
  */
-int nudge_waits_block(struct nudge_waits *waits, struct nudge_waiter *waiter, uint64_t deadline);
+NUDGE_INLINE int nudge_waits_block(struct nudge_waits *waits, struct nudge_waiter *waiter,
+                                   uint64_t deadline) {
+  nudge_spin *lock = &waits->bucket->lock;
+  if (nudge_unlikely(deadline == 0)) {
+    nudge_waits_take(waits, waiter, -ETIMEDOUT);
+    nudge_spin_unlock(lock);
+    *waits = (struct nudge_waits){0};
+    return -ETIMEDOUT;
+  }
+  nudge_sched_refuse_handler();
+  struct nudge_worker *worker = nudge_this_worker();
+  nudge_task *self = waiter->task = worker ? worker->current : NULL;
+  nudge_poke(&waiter->blocked, 1);
+  if (self && deadline == NUDGE_FOREVER)
+    nudge_sched_suspend(worker, lock, waits->heir);
+  else
+    nudge_block_slowly(lock, waits->heir, waiter, deadline);
+  *waits = (struct nudge_waits){0};
+  return waiter->result;
+}
 
 /* The same, at the back of the queue, for a waiter that its waker need not look at. */
 static inline int nudge_waits_join(struct nudge_waits *waits, uint64_t deadline) {

@@ -24,6 +24,7 @@ static inline void nudge_tally_add(_Atomic uint64_t *counter, uint64_t amount) {
   nudge_poke(counter, nudge_peek(counter) + amount);
 }
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it parts what other threads touch. */
 struct nudge_worker {
   struct nudge_worker_clock clock;
   nudge_task *current; /* Null while the worker is at home: on its own stack and block. */

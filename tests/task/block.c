@@ -38,7 +38,7 @@ static void keep_state(void *arg) {
     work(200);
     EXPECT(errno == number && large[0] == number && large[TLS_BYTES - 1] == number);
     EXPECT(fegetround() == modes[number % 4] && third == 1 / (divisor + 3));
-    EXPECT(!fetestexcept(FE_DIVBYZERO) == number % 2);
+    EXPECT(fetestexcept(FE_DIVBYZERO) == (number % 2 ? 0 : FE_DIVBYZERO));
   }
   /* The id of a thread's clock is made from the id that owns its locks. */
   EXPECT(pthread_getcpuclockid(self, &clocks[number]) == 0);

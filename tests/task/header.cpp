@@ -134,7 +134,7 @@ int main(int argc, char **) { // NOLINT(bugprone-exception-escape): that fails t
   config.workers = 3;
   nudge::run(config, [argc] {
     volatile char small[8] = {};
-    EXPECT(small[argc * 7] == 0);
+    EXPECT(small[argc + 6] == 0);
     std::vector<nudge::task> checks;
     for (auto check : {check_handles, check_deadlines, check_locks, check_channels, check_errors})
       checks.push_back(nudge::spawn(check));

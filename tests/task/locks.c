@@ -106,7 +106,7 @@ static void use_semaphore(void *number) {
 
 /* A token under a mutex and a condition. A lost signal leaves a waiter there for good. */
 static void use_cond(void *number) {
-  static bool taken;
+  static volatile bool taken;
   uint64_t random = 1 + (uintptr_t)number;
   for (int i = 0; i < ROUNDS; i++) {
     nudge_mutex_lock(&mutex);
@@ -120,6 +120,21 @@ static void use_cond(void *number) {
     nudge_mutex_unlock(&mutex);
     nudge_cond_signal(&cond);
   }
+}
+
+/* Signals with the mutex held and then waits, so that the mutex can pass from task to task. */
+static void take_turns(void *number) {
+  static volatile unsigned turn;
+  uint64_t random = 1 + (uintptr_t)number;
+  nudge_mutex_lock(&mutex);
+  for (int i = 0; i < ROUNDS; i++) {
+    while (turn % (TASKS + THREADS) != (uintptr_t)number)
+      nudge_cond_wait_until(&cond, &mutex, some_deadline(&random) | 1);
+    add_slowly(&random);
+    turn = turn + 1;
+    nudge_cond_broadcast(&cond);
+  }
+  nudge_mutex_unlock(&mutex);
 }
 
 static unsigned woken;
@@ -225,7 +240,8 @@ int main(void) {
   run_in_order(get_past_hogs);
   check_semaphore_limits();
 
-  unsigned contenders = contend(use_mutex) + contend(use_rwlock) + contend(use_cond);
+  unsigned contenders =
+      contend(use_mutex) + contend(use_rwlock) + contend(use_cond) + contend(take_turns);
   EXPECT(total == contenders * ROUNDS);
 
   EXPECT(nudge_semaphore_post(&semaphore, SEATS) == 0);

@@ -61,7 +61,7 @@ static void act(void *arg) {
   if (strcmp(mode, "fork") == 0) {
     fork_and_wait();
   } else if (strcmp(mode, "ids") == 0) {
-    EXPECT(setuid(getuid()) == 0 && setgid(getgid()) == 0);
+    EXPECT(setgid(getgid()) == 0 && setuid(getuid()) == 0);
   } else if (strcmp(mode, "exec") == 0) {
     EXPECT(execlp("echo", "echo", "executed", (char *)NULL) == 0);
   } else {

@@ -23,8 +23,6 @@ nudge_arch_switch:
 	.endr
 	sub $8, %rsp
 	.cfi_adjust_cfa_offset 8
-	stmxcsr (%rsp)
-	fnstcw 4(%rsp)
 	mov %rsp, (%rdi)
 	mov %rdx, %rbx
 	.cfi_remember_state
@@ -35,6 +33,9 @@ nudge_arch_switch:
 	je .Lask_kernel
 	wrfsbase %rsi
 .Lblock_set:
+	/* Still on the old stack. Here they overlap with the slow write. */
+	stmxcsr (%rsp)
+	fnstcw 4(%rsp)
 	test $1, %dl
 	jnz .Lbegin
 	mov %rdx, %rsp
@@ -59,7 +60,7 @@ nudge_arch_switch:
 
 .Lbegin:
 	.cfi_undefined %rip
-	lea -1(%rdx), %rsp
+	lea -17(%rdx), %rsp /* Leaves room for the modes. */
 	ldmxcsr default_modes(%rip)
 	fldcw default_modes + 4(%rip)
 	xor %ebp, %ebp
