@@ -21,7 +21,8 @@ enum { BATCH = 128, FIRST_SLOTS = 256, NS_PER_MS = 1000000, LONGEST_SLEEP_MS = 1
 struct slot {
   struct nudge_watch *watches;
   uint32_t generation;
-  bool added; /* A guess at which of ADD and MOD will work. */
+  uint16_t events; /* Those of the watches, and perhaps of some that were cancelled. */
+  bool added;      /* A guess at which of ADD and MOD will work. */
 };
 
 struct epoll {
@@ -85,13 +86,27 @@ static void count_watches(struct epoll *epoll, int change) {
   atomic_store_explicit(&epoll->watches, count + change, memory_order_relaxed);
 }
 
+static void link_watch(struct slot *slot, struct nudge_watch *watch) {
+  watch->previous_on_fd = NULL;
+  watch->next_on_fd = slot->watches;
+  if (slot->watches)
+    slot->watches->previous_on_fd = watch;
+  slot->events = (slot->watches ? slot->events : 0) | watch->events;
+  slot->watches = watch;
+}
+
+static void unlink_watch(struct slot *slot, const struct nudge_watch *watch) {
+  *(watch->previous_on_fd ? &watch->previous_on_fd->next_on_fd : &slot->watches) =
+      watch->next_on_fd;
+  if (watch->next_on_fd)
+    watch->next_on_fd->previous_on_fd = watch->previous_on_fd;
+}
+
 /* Arms a descriptor's entry for all of its watches. Returns 0 or -errno. */
 static int arm(struct epoll *epoll, int fd) {
   struct slot *slot = &epoll->slots[fd];
-  struct epoll_event event = {.events = EPOLLONESHOT,
+  struct epoll_event event = {.events = EPOLLONESHOT | slot->events,
                               .data.u64 = (uint64_t)(slot->generation + 1) << 32 | (uint32_t)fd};
-  for (struct nudge_watch *watch = slot->watches; watch; watch = watch->next_on_fd)
-    event.events |= watch->events;
   int result = epoll_ctl(epoll->fd, slot->added ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, fd, &event);
   if (result < 0 && (errno == ENOENT || errno == EEXIST))
     result = epoll_ctl(epoll->fd, slot->added ? EPOLL_CTL_ADD : EPOLL_CTL_MOD, fd, &event);
@@ -111,14 +126,13 @@ static int epoll_start(struct nudge_poller *poller, struct nudge_watch *watch) {
   if (!make_room(epoll, watch->fd))
     return -ENOMEM;
   struct slot *slot = &epoll->slots[watch->fd];
-  watch->next_on_fd = slot->watches;
-  slot->watches = watch;
+  link_watch(slot, watch);
   int error = arm(epoll, watch->fd);
   if (!error) {
     count_watches(epoll, 1);
     return 0;
   }
-  slot->watches = watch->next_on_fd;
+  unlink_watch(slot, watch);
   /* Epoll refuses the files that poll() calls always ready. */
   int always = (int)watch->events & (POLLIN | POLLOUT);
   return error == -EPERM && always ? always : error;
@@ -127,10 +141,7 @@ static int epoll_start(struct nudge_poller *poller, struct nudge_watch *watch) {
 /* The entry stays armed. That holds no reference to the file, and costs one event at most. */
 static bool epoll_cancel(struct nudge_poller *poller, struct nudge_watch *watch) {
   struct epoll *epoll = poller->state;
-  struct nudge_watch **link = &epoll->slots[watch->fd].watches;
-  while (*link != watch)
-    link = &(*link)->next_on_fd;
-  *link = watch->next_on_fd;
+  unlink_watch(&epoll->slots[watch->fd], watch);
   count_watches(epoll, -1);
   nudge_watch_finish(watch, -ECANCELED);
   return true;
@@ -139,13 +150,15 @@ static bool epoll_cancel(struct nudge_poller *poller, struct nudge_watch *watch)
 /* Moves the watches that `events` satisfy to a list of their own, the oldest first. */
 static struct nudge_watch *take_ready(struct slot *slot, uint32_t events) {
   struct nudge_watch *ready = NULL;
-  for (struct nudge_watch **link = &slot->watches, *watch; (watch = *link);) {
+  slot->events = 0;
+  for (struct nudge_watch *next = slot->watches, *watch; (watch = next);) {
+    next = watch->next_on_fd;
     watch->result = (int)(events & (watch->events | EPOLLERR | EPOLLHUP));
     if (!watch->result) {
-      link = &watch->next_on_fd;
+      slot->events |= watch->events;
       continue;
     }
-    *link = watch->next_on_fd;
+    unlink_watch(slot, watch);
     watch->next_on_fd = ready;
     ready = watch;
   }

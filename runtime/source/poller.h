@@ -36,7 +36,7 @@ struct nudge_watch {
 
   struct nudge_poller *poller;
   struct nudge_watch *next_chore;
-  struct nudge_watch *next_on_fd;
+  struct nudge_watch *next_on_fd, *previous_on_fd;
   _Atomic int state;
   int result;
   bool in_kernel;

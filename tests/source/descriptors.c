@@ -35,7 +35,8 @@ static void is_held_back_and_coalesced(bool alone) {
     EXPECT(!interrupted(&reader.calls));
   }
   nudge_enable(alone ? id : 0);
-  EXPECT(reader.calls.calls == 1);
+  EXPECT(!alone || reader.calls.calls == 1);
+  spin_until(&reader.calls, 1);
   settle();
   EXPECT(reader.calls.calls == 1);
 
