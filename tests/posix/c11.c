@@ -2,6 +2,9 @@
 //
 // RUN: nudge-cc -O2 %s -o %t && %schedules %t
 // RUN: nudge-cc -O2 -static %s -o %t.static && %t.static
+//
+// The runtime comes first in the search order even if the command names libc.
+// RUN: nudge-cc -O2 %s -lc -o %t.libc && %t.libc
 
 #include "Inputs/tasks.h"
 #include <threads.h>

@@ -59,13 +59,13 @@ void addRuntime(Arguments &command, const Request &request) {
     throw std::runtime_error("there is no runtime for " + arch + " in " + dir +
                              "; 'nudge doctor' lists the targets");
   command.push_back("-L" + dir);
-  append(command, {"-Wl,--push-state,--as-needed", "-lnudge", "-Wl,--pop-state"});
-  if (request.isStatic) {
-    // The archive needs libc, so it must also come before one that the user names.
-    if (const auto libc = std::ranges::find(command, "-lc"); libc != command.end())
-      command.insert(libc, "-lnudge");
+  const Arguments runtime{"-Wl,--push-state,--as-needed", "-lnudge", "-Wl,--pop-state"};
+  append(command, runtime);
+  // The runtime needs libc and replaces its locks, so it also comes before one that the user names.
+  if (const auto libc = std::ranges::find(command, "-lc"); libc != command.end())
+    command.insert(libc, runtime.begin(), runtime.end());
+  if (request.isStatic)
     return; // A static PIE that has a run path fails to start.
-  }
   if (dir.find(':') != std::string::npos)
     throw std::runtime_error("a run path cannot hold the ':' in " + dir +
                              "; move nudge, or link with -static");
