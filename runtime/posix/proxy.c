@@ -20,8 +20,8 @@ struct proxy {
   pid_t process; /* The child of a fork has the memory of a proxy, but not its thread. */
 };
 
-/* Proxies that hold nothing. One that finds no room here ends. */
-enum { MOST_SPARE = 16 };
+/* Proxies that hold nothing. One ends if it finds no room here, or is not needed for a while. */
+enum { MOST_SPARE = 16, IDLE_NS = 1000000000 };
 static struct proxy *_Atomic spare[MOST_SPARE];
 
 static void set_state(struct proxy *proxy, enum state state) {
@@ -29,17 +29,32 @@ static void set_state(struct proxy *proxy, enum state state) {
   nudge_futex_wake(&proxy->state, 1);
 }
 
-static enum state await_change(struct proxy *proxy, enum state from) {
-  enum state state;
-  while ((state = atomic_load_explicit(&proxy->state, memory_order_acquire)) == from)
-    nudge_futex_wait(&proxy->state, from, NUDGE_FOREVER);
-  return state;
+static enum state state_of(struct proxy *proxy) {
+  return atomic_load_explicit(&proxy->state, memory_order_acquire);
+}
+
+static bool replace_spare(struct proxy *old, struct proxy *new) {
+  for (int i = 0; i < MOST_SPARE; i++) {
+    struct proxy *expected = old;
+    if (atomic_compare_exchange_strong(&spare[i], &expected, new))
+      return true;
+  }
+  return false;
+}
+
+/* Returns false if the proxy is to end. */
+static bool await_call(struct proxy *proxy) {
+  while (state_of(proxy) == IDLE)
+    if (nudge_futex_wait(&proxy->state, IDLE, nudge_deadline(IDLE_NS)) == -ETIMEDOUT &&
+        replace_spare(proxy, NULL))
+      return false;
+  return state_of(proxy) == ASKED;
 }
 
 static void *serve(void *arg) {
   struct proxy *proxy = arg;
   pthread_setname_np(pthread_self(), "nudge-proxy");
-  while (await_change(proxy, IDLE) == ASKED) {
+  while (await_call(proxy)) {
     proxy->thread = gettid();
     proxy->result = proxy->call(proxy->arg);
     set_state(proxy, IDLE);
@@ -88,15 +103,6 @@ static struct proxy *hire(void) {
   return start();
 }
 
-static void put_back(struct proxy *proxy) {
-  for (int i = 0; i < MOST_SPARE; i++) {
-    struct proxy *none = NULL;
-    if (atomic_compare_exchange_strong(&spare[i], &none, proxy))
-      return;
-  }
-  dismiss(proxy);
-}
-
 /* The task's end hook is also where it keeps its proxy. */
 static struct proxy *own_proxy(void) {
   const nudge_task *task = nudge_current();
@@ -115,7 +121,8 @@ int nudge_proxy_call(int (*call)(void *arg), void *arg, enum nudge_effect effect
   proxy->call = call;
   proxy->arg = arg;
   set_state(proxy, ASKED);
-  await_change(proxy, ASKED);
+  while (state_of(proxy) == ASKED)
+    nudge_futex_wait(&proxy->state, ASKED, NUDGE_FOREVER);
   int result = proxy->result;
   if (result == 0 || result == EOWNERDEAD)
     proxy->held += effect;
@@ -125,7 +132,8 @@ int nudge_proxy_call(int (*call)(void *arg), void *arg, enum nudge_effect effect
   task->at_end_arg = proxy;
   if (proxy->held <= 0) {
     proxy->held = 0;
-    put_back(proxy);
+    if (!replace_spare(NULL, proxy))
+      dismiss(proxy);
   }
   return result;
 }

@@ -16,8 +16,15 @@ static inline bool nudge_posix_dequeue(struct nudge_waiter *waiter) {
   return nudge_wait_sleep(waiter, 0) == 0;
 }
 
+/*
+ * For use after a call of glibc's, and without a fence, which would cost half as much as the lock.
+ * glibc releases with an atomic exchange or compare-and-swap, and neither x86-64 nor aarch64 lets a
+ * sequentially consistent load pass one. A condition's waiter is ordered by the mutex, and waiters
+ * for a spinlock poll.
+ */
 static inline int nudge_posix_wake(const volatile void *object, int count) {
-  return nudge_wait_wake((const void *)object, count);
+  const void *address = (const void *)object;
+  return nudge_wait_may_have_waiters(address) ? nudge_wait_wake(address, count) : 0;
 }
 
 /* The runtime may call an allocator that takes locks, and must then stay on its worker. */

@@ -2,6 +2,7 @@
 //
 // RUN: nudge-cc -O2 %s -o %t && %schedules %t
 // RUN: nudge-cc -O2 -static %s -o %t.static && %t.static
+// RUN: %t last-thread
 // RUN: nudge-cc -O1 -fsanitize=address %s -o %t.asan && %t.asan 2>&1 | count 0
 
 #define _GNU_SOURCE
@@ -120,7 +121,7 @@ static void in_parent(void *child) {
   recover_robust();
 }
 
-int main(void) {
+int main(int argc, char **argv) {
   make_locks();
   pid_t child = fork();
   EXPECT(child >= 0);
@@ -130,4 +131,7 @@ int main(void) {
   }
   run(in_parent, &child);
   EXPECT(waitpid(child, NULL, 0) == child);
+  /* The process ends with its last thread, so no thread that held a lock for a task may stay. */
+  if (argc > 1)
+    pthread_exit(argv);
 }

@@ -88,18 +88,18 @@ static void expect_served(void (*await_event)(void)) {
 /* Among several workers, this task may have one to itself. */
 static void be_preempted_and_resumed(void) {
   uint64_t before = nudge_read_counters().preemptions;
-  for (int i = 0; i < 100 || (workers() == 1 && nudge_read_counters().preemptions < before + 4);
-       i++)
+  for (int i = 0; i < 10 || (workers() == 1 && nudge_read_counters().preemptions < before + 4); i++)
     compute();
 }
 
 static void first(void *unused) {
   (void)unused;
+  const size_t count = workers();
   void (*const hogs[])(void *) = {wake_each_other, only_yield, only_compute};
   for (size_t kind = 0; kind < COUNT_OF(hogs); kind++) {
-    nudge_task *tasks[workers()];
+    nudge_task *tasks[NUDGE_MAX_WORKERS];
     stop = 0;
-    for (size_t i = 0; i < COUNT_OF(tasks); i++)
+    for (size_t i = 0; i < count; i++)
       tasks[i] = spawn(hogs[kind], NULL);
     nudge_sleep(MILLISECOND);
     expect_served(await_new_task);
@@ -107,7 +107,7 @@ static void first(void *unused) {
     expect_served(await_io);
     be_preempted_and_resumed();
     set_flag(&stop, 1);
-    for (size_t i = 0; i < COUNT_OF(tasks); i++)
+    for (size_t i = 0; i < count; i++)
       join(tasks[i]);
   }
 }

@@ -1,8 +1,8 @@
 // Where io_uring is refused and there is no root, tasks work on epoll and nudge doctor says so.
 //
-// RUN: %clang %S/Inputs/refuse-uring.c -o %t.refuse
-// RUN: nudge-cc -O2 %s -o %t && %schedules %t.refuse %t
-// RUN: %t.refuse nudge doctor > %t.out || true
+// RUN: %clang %S/../source/Inputs/refuse.c -o %t.refuse
+// RUN: nudge-cc -O2 %s -o %t && %schedules %t.refuse setup %t
+// RUN: %t.refuse setup nudge doctor > %t.out || true
 // RUN: FileCheck %s < %t.out
 //
 // CHECK: io_uring{{.*}}epoll
@@ -30,7 +30,7 @@ static void only_compute(void *unused) {
 static void first(void *unused) {
   nudge_task *tasks[] = {spawn(echo, unused), spawn(only_compute, unused)};
   char byte;
-  for (char sent = 0; sent < ROUNDS; sent++) {
+  for (char sent = 0; sent != ROUNDS; sent++) {
     EXPECT(nudge_write(ends[0], &sent, 1, NUDGE_FOREVER) == 1);
     EXPECT(nudge_read(ends[0], &byte, 1, NUDGE_FOREVER) == 1 && byte == sent);
   }

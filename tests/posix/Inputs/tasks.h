@@ -11,13 +11,17 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+/* NOLINTBEGIN(modernize-use-nullptr): C reads this file too. */
+
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 enum { MICROSECOND = 1000, MILLISECOND = 1000000, SECOND = 1000000000, MOST_IN_CROWD = 64 };
 
 static inline unsigned workers(void) {
   const char *text = getenv("WORKERS");
-  return text ? (unsigned)strtoul(text, NULL, 10) : 1;
+  unsigned long count = text ? strtoul(text, NULL, 10) : 1;
+  EXPECT(count >= 1 && count <= NUDGE_MAX_WORKERS);
+  return (unsigned)count;
 }
 
 static inline void run(void (*first)(void *), void *arg) {
@@ -125,5 +129,7 @@ static inline void expect_exit(pid_t child, int code) {
   EXPECT(child > 0 && waitpid(child, &status, 0) == child);
   EXPECT(WIFEXITED(status) && WEXITSTATUS(status) == code);
 }
+
+/* NOLINTEND(modernize-use-nullptr) */
 
 #endif

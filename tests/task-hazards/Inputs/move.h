@@ -4,6 +4,8 @@
 
 #include "../../posix/Inputs/tasks.h"
 
+/* NOLINTBEGIN(modernize-use-nullptr): C reads this file too. */
+
 enum { MOVERS = 12 };
 
 static int arrivals;
@@ -37,5 +39,7 @@ static inline void run_movers(void *body) {
     join(blocker);
   } while (workers() > 1 && migrations == 0);
 }
+
+/* NOLINTEND(modernize-use-nullptr) */
 
 #endif
