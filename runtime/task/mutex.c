@@ -38,8 +38,7 @@ static void spin(const _Atomic uint32_t *word) {
 __attribute__((noinline)) static int contend(_Atomic uint32_t *word, uint64_t deadline) {
   if (deadline == 0)
     return -ETIMEDOUT;
-  struct nudge_waiter waiter;
-  waiter.kind = PATIENT;
+  struct nudge_waiter waiter = {.kind = PATIENT};
   spin(word);
   while (!try_lock(word)) {
     struct nudge_waits waits;

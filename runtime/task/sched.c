@@ -3,9 +3,14 @@
  *
  * Each worker preempts itself, from the slow path of a probe. A timer core would cost a core, and
  * would saturate as workers are added. The policy is that of Aspen (NSDI 2025): new and woken tasks
- * go before preempted ones, which get a longer quantum, and nobody is preempted for nothing. In
- * addition the preempted queue is owed a quantum whenever it has waited for a few, so that an
- * overload of short tasks cannot starve it.
+ * go before preempted ones, which get a longer quantum, and nobody is preempted for nothing. There
+ * are two additions:
+ *
+ * - A task stays fresh through its first few preemptions since it last waited or spawned. One
+ *   quantum is easily lost to a system call or a burst of requests, and if the task that receives
+ *   them is then put behind the long ones, so is every request.
+ * - The preempted queue is owed a quantum whenever it has waited for a few, so that an overload of
+ *   short tasks cannot starve it.
  *
  * A task switches straight to the next. It cannot be queued, or be found by a waker, before its
  * registers are saved, so it leaves those last steps to whoever arrives. The worker goes home, to
@@ -23,10 +28,17 @@
 /* How long a task that could not get a block waits to try again. */
 enum { RETRY_NS = 10000000 };
 
+enum { MOST_REPRIEVES = 3 };
+
 NUDGE_INLINE void enqueue(struct nudge_worker *worker, struct nudge_run_queue *queue,
                           nudge_task *task) {
   task->queued_at = worker->now;
   nudge_run_queue_push(queue, task);
+}
+
+NUDGE_INLINE void mark_ready(nudge_task *task) {
+  task->state = NUDGE_TASK_READY;
+  task->reprieves = 0;
 }
 
 /* In the child of a fork there is no run, and the parent's tasks stay where they are. */
@@ -42,7 +54,7 @@ __attribute__((noinline)) static void ready_from_outside(nudge_task *task) {
 
 void nudge_sched_ready(nudge_task *task) {
   struct nudge_worker *worker = nudge_this_worker();
-  task->state = NUDGE_TASK_READY;
+  mark_ready(task);
   if (nudge_unlikely(!worker)) {
     ready_from_outside(task);
     return;
@@ -235,7 +247,7 @@ struct nudge_context_exit nudge_context_main(void *message) {
 
   worker = nudge_this_worker();
   if (joiner) {
-    joiner->state = NUDGE_TASK_READY;
+    mark_ready(joiner);
     enqueue(worker, &worker->fresh, joiner);
   }
   carry_on(worker);
@@ -259,6 +271,13 @@ static bool should_preempt(const struct nudge_worker *worker) {
              : worker->owed;
 }
 
+static bool reprieve(nudge_task *task) {
+  if (task->reprieves == MOST_REPRIEVES)
+    return false;
+  task->reprieves++;
+  return true;
+}
+
 static void tick(struct nudge_worker_clock *clock, uint64_t now) {
   struct nudge_worker *worker = (struct nudge_worker *)clock;
   nudge_tally_add(&worker->tally.ticks, 1);
@@ -275,7 +294,8 @@ static void tick(struct nudge_worker_clock *clock, uint64_t now) {
     return;
   }
   nudge_tally_add(&worker->tally.preemptions, 1);
-  worker->leaver_queue = nudge_scheduler.config.no_two_queues ? &worker->fresh : &worker->preempted;
+  bool stays_fresh = nudge_scheduler.config.no_two_queues || reprieve(worker->current);
+  worker->leaver_queue = stays_fresh ? &worker->fresh : &worker->preempted;
   switch_to(worker, choose(worker));
 }
 

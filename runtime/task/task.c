@@ -85,6 +85,8 @@ nudge_task *nudge_spawn(void (*function)(void *), void *arg) {
     error = make(worker, nudge_scheduler.pool, function, arg, &task);
     if (!error) {
       nudge_tally_add(&worker->tally.spawns, 1);
+      if (worker->current)
+        worker->current->reprieves = 0;
       nudge_sched_ready(task);
     }
   } else if (function) {

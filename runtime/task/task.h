@@ -32,7 +32,8 @@ struct nudge_task {
   _Atomic uint32_t fate;
   uint16_t last_worker;
   uint8_t state;
-  bool permit; /* See nudge_park(). Under the lock for waits on its address. */
+  uint8_t reprieves; /* Preemptions that left it fresh, since it last waited or spawned. */
+  bool permit;       /* See nudge_park(). Under the lock for waits on its address. */
 
   void (*function)(void *);
   void *arg;

@@ -50,7 +50,7 @@ struct nudge_worker {
   uint64_t next_id;
   struct nudge_tally tally;
 
-  struct nudge_run_queue fresh; /* New and woken tasks, and those that yielded. */
+  struct nudge_run_queue fresh; /* Tasks that are new, woken, yielding or reprieved. */
   struct nudge_run_queue preempted;
   struct nudge_timers timers;
   _Alignas(NUDGE_CACHE_LINE) struct nudge_poller poller;

@@ -111,7 +111,7 @@ static void spawn_among_hogs(void *arg) {
   hog_turns = most_overtaken = 0;
   for (uintptr_t i = 1; i <= HOGS; i++)
     detach(hog, (void *)i);
-  while (hog_turns < 2 * HOGS)
+  while (hog_turns < 10 * HOGS)
     nudge_yield();
   nudge_disable(0);
   for (int i = 0; i < 10; i++) {
