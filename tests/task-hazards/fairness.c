@@ -47,24 +47,25 @@ NUDGE_NO_PROBES static void wake_each_other(void *unused) {
   join(partner);
 }
 
-static void do_nothing(void *unused) {
+/* Stress mode would preempt these at each probe, and each time add a wait that is not the event's. */
+NUDGE_NO_PROBES static void do_nothing(void *unused) {
   (void)unused;
 }
 
-static void await_new_task(void) {
+NUDGE_NO_PROBES static void await_new_task(void) {
   join(spawn(do_nothing, NULL));
 }
 
-static void await_timer(void) {
+NUDGE_NO_PROBES static void await_timer(void) {
   nudge_sleep(MICROSECOND);
 }
 
-static void write_byte(void *unused) {
+NUDGE_NO_PROBES static void write_byte(void *unused) {
   (void)unused;
   EXPECT(write(pipe_ends[1], "x", 1) == 1);
 }
 
-static void await_io(void) {
+NUDGE_NO_PROBES static void await_io(void) {
   char byte;
   nudge_task *writer = spawn(write_byte, NULL);
   EXPECT(nudge_read(pipe_ends[0], &byte, 1, NUDGE_FOREVER) == 1);
@@ -75,7 +76,7 @@ static void await_io(void) {
  * A busy machine can only add to a wait, so the best try shows what the scheduler does. With more
  * workers than cores it is the kernel that decides, and being served at all must do.
  */
-static void expect_served(void (*await_event)(void)) {
+NUDGE_NO_PROBES static void expect_served(void (*await_event)(void)) {
   for (int tries = 0;; tries++) {
     EXPECT(tries < MOST_TRIES);
     uint64_t late = nudge_deadline(FEW_QUANTA * QUANTUM_NS);
