@@ -37,7 +37,7 @@ void nudge_mutex_lock(nudge_mutex *mutex);
 int nudge_mutex_lock_until(nudge_mutex *mutex, uint64_t deadline);
 void nudge_mutex_unlock(nudge_mutex *mutex);
 
-/* A wait may end without a signal. It always returns with the mutex locked. */
+/* A wait may end without a signal. It always unlocks the mutex, and waits to lock it again. */
 void nudge_cond_wait(nudge_cond *cond, nudge_mutex *mutex);
 int nudge_cond_wait_until(nudge_cond *cond, nudge_mutex *mutex, uint64_t deadline);
 void nudge_cond_signal(nudge_cond *cond);

@@ -15,6 +15,11 @@
 enum {
   /* About what it costs to sleep and be woken. */
   SEARCH_NS = 20000,
+  /*
+   * After this many searches in vain, only one in as many takes that long. Work is then rare, or
+   * comes from a thread that needs the searcher's core.
+   */
+  MOST_MISSES = 16,
   /* Between looks at other workers' queues, each of which costs them a cache miss. */
   LOOK_NS = 2000,
   /* Often a task wakes another and then waits. A lone task is left to its worker for this long. */
@@ -103,22 +108,28 @@ static bool is_crowded(void) {
   return 2 * searchers > worker_count() - (counts / NUDGE_SLEEPER) + 1;
 }
 
-static bool search(struct nudge_worker *worker) {
-  uint64_t look_at = nudge_ticks();
-  uint64_t until = look_at + nudge_ns_to_ticks(SEARCH_NS);
-  for (bool looked = false;; nudge_arch_relax()) {
+static bool search_until(struct nudge_worker *worker, uint64_t until) {
+  for (uint64_t look_at = worker->now;; nudge_arch_relax()) {
     nudge_sched_serve(worker, nudge_ticks());
     if (nudge_worker_has_work(worker))
       return true;
-    if (looked && nudge_is_before(worker->now, look_at))
+    if (nudge_is_before(worker->now, look_at) && nudge_is_before(worker->now, until))
       continue;
     if (steal(worker))
       return true;
     if (!nudge_is_before(worker->now, until) || is_crowded())
       return false;
-    looked = true;
     look_at = worker->now + nudge_ns_to_ticks(LOOK_NS);
   }
+}
+
+/* The search that follows running out of tasks. */
+static bool search_first(struct nudge_worker *worker) {
+  bool brief = worker->misses >= MOST_MISSES && worker->misses % MOST_MISSES;
+  uint64_t until = worker->now + (brief ? 0 : nudge_ns_to_ticks(SEARCH_NS));
+  bool found = search_until(worker, until);
+  worker->misses = found && nudge_is_before(worker->now, until) ? 0 : worker->misses + 1;
+  return found;
 }
 
 /* With the lock held and every worker listed as asleep, so that the tallies stand still. */
@@ -186,9 +197,11 @@ static bool rest(struct nudge_worker *worker) {
 
 bool nudge_idle_wait(struct nudge_worker *worker) {
   atomic_fetch_add(&nudge_idle.counts, NUDGE_SEARCHER);
-  while (!search(worker))
+  for (bool found = search_first(worker); !found;) {
     if (!rest(worker))
       return false;
+    found = search_until(worker, nudge_ticks() + nudge_ns_to_ticks(SEARCH_NS));
+  }
   atomic_fetch_sub(&nudge_idle.counts, NUDGE_SEARCHER);
   return true;
 }

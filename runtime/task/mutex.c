@@ -137,7 +137,12 @@ NUDGE_INLINE int wait(nudge_cond *cond, nudge_mutex *mutex, uint64_t deadline) {
 }
 
 int nudge_cond_wait_until(nudge_cond *cond, nudge_mutex *mutex, uint64_t deadline) {
-  return deadline ? wait(cond, mutex, deadline) : -ETIMEDOUT;
+  if (deadline)
+    return wait(cond, mutex, deadline);
+  /* The caller may loop until someone else, who needs the mutex, has changed something. */
+  nudge_mutex_unlock(mutex);
+  nudge_mutex_lock(mutex);
+  return -ETIMEDOUT;
 }
 
 void nudge_cond_wait(nudge_cond *cond, nudge_mutex *mutex) {

@@ -90,6 +90,9 @@ __attribute__((noinline)) static void collect(struct nudge_worker *worker) {
 }
 
 void nudge_sched_serve(struct nudge_worker *worker, uint64_t now) {
+  /* The worker may have moved to a core whose counter is behind. */
+  if (nudge_unlikely(nudge_is_before(now, worker->now)))
+    worker->began = worker->owed_at = worker->timers.first_tick = now;
   worker->now = now;
   if (nudge_timers_may_be_due(&worker->timers, now) || wants_dispatch(worker))
     collect(worker);

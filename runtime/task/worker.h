@@ -48,6 +48,7 @@ struct nudge_worker {
   struct nudge_context home;
   struct nudge_cache cache;
   uint64_t next_id;
+  unsigned misses; /* Searches in a row that found nothing in time. */
   struct nudge_tally tally;
 
   struct nudge_run_queue fresh; /* Tasks that are new, woken, yielding or reprieved. */

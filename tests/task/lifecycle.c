@@ -137,7 +137,7 @@ static void race_joins(void *arg) {
 }
 
 static void *spawn_until_refused(void *spawned) {
-  for (nudge_task *task; (task = nudge_spawn(add_one, NULL)); nudge_sleep(50 * US)) {
+  for (nudge_task *task; (task = nudge_spawn(add_one, NULL)); nudge_sleep(MS)) {
     join(task);
     if (++*(unsigned *)spawned == 20)
       nudge_semaphore_post(&gate, 1);

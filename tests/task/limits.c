@@ -1,13 +1,14 @@
 // When a resource runs out the caller gets an error, no task is lost, and it works again later.
 //
 // RUN: nudge-cc -O2 -D_GNU_SOURCE -rdynamic %s -o %t
-// RUN: %t memory && %t threads && %t descriptors
+// RUN: %t memory && %t mappings && %t threads && %t descriptors
 // TIDY: -D_GNU_SOURCE
 
 #include "Inputs/tasks.h"
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 /* The limit on processes does not bind root, so it is played here. */
@@ -20,6 +21,15 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
   threads_left--;
   __typeof__(pthread_create) *next = (__typeof__(pthread_create) *)dlsym(RTLD_NEXT, __func__);
   return next(thread, attributes, start, arg);
+}
+
+/* As before Linux 6.13, which has no advice for guards. */
+int madvise(void *start, size_t bytes, int advice) {
+  (void)start;
+  (void)bytes;
+  (void)advice;
+  errno = EINVAL;
+  return -1;
 }
 
 static nudge_semaphore gate;
@@ -49,6 +59,18 @@ static void spawn_to_the_limit(void *arg) {
   join(task);
 }
 
+/* Returns false if the system allows too many to try. */
+static bool use_up_mappings(size_t but) {
+  size_t page = (size_t)getpagesize();
+  size_t most = 2 << 20;
+  char *pages = mmap(NULL, most * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  EXPECT(pages != MAP_FAILED);
+  for (size_t i = 1; i < most; i += 2)
+    if (mprotect(pages + (i * page), page, PROT_READ) != 0)
+      return munmap(pages + page, but * page) == 0;
+  return false;
+}
+
 static rlim_t set_limit(int resource, rlim_t most) {
   struct rlimit limit;
   EXPECT(getrlimit(resource, &limit) == 0);
@@ -69,6 +91,10 @@ int main(int argc, char **argv) {
     config.stack_bytes = 8 << 20;
     expected_error = ENOMEM;
     run_with(config, spawn_to_the_limit);
+  } else if (strcmp(argv[1], "mappings") == 0) {
+    expected_error = ENOMEM;
+    if (use_up_mappings(600))
+      run_with(config, spawn_to_the_limit);
   } else if (strcmp(argv[1], "threads") == 0) {
     /* Too few for the first task's block, for the first worker, and for the second. */
     static const int too_few[] = {0, 1, 1};

@@ -129,7 +129,7 @@ static void take_turns(void *number) {
   nudge_mutex_lock(&mutex);
   for (int i = 0; i < ROUNDS; i++) {
     while (turn % (TASKS + THREADS) != (uintptr_t)number)
-      nudge_cond_wait_until(&cond, &mutex, some_deadline(&random) | 1);
+      nudge_cond_wait_until(&cond, &mutex, some_deadline(&random));
     add_slowly(&random);
     turn = turn + 1;
     nudge_cond_broadcast(&cond);
