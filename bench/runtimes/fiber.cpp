@@ -97,8 +97,7 @@ struct Fibers {
         else if (const int socket = accept(listener, nullptr, nullptr); socket >= 0)
           start([=] { Connection(socket, poller).echo(); }).detach();
       }
-      while (fibers::has_ready_fibers())
-        yield();
+      yield();
     }
   }
 };

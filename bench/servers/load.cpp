@@ -176,7 +176,10 @@ template <class Step> double perSecond(double seconds, Step step) {
     return done / elapsed;
   };
   runFor(seconds * warmUpShare);
-  return runFor(seconds);
+  const double rate = runFor(seconds);
+  if (rate == 0)
+    fail("the server does not answer", ETIMEDOUT);
+  return rate;
 }
 
 void saturate(uint16_t port, double seconds, std::mt19937_64 &random,
@@ -210,18 +213,22 @@ void echo(uint16_t port, double seconds) {
     ask(socket);
   }
   size_t turn = 0;
+  size_t early = 0;
   const double rate = perSecond(seconds, [&] {
     const int socket = sockets[turn++ % sockets.size()];
     char reply[2 * echoBytes];
     const ssize_t size = recv(socket, reply, sizeof reply, MSG_DONTWAIT);
-    if (size < 0 && errno == EAGAIN)
+    if (size < 0 && errno == EAGAIN) {
+      early++;
       return 0;
+    }
     if (size < 0 || std::string_view(reply, size) != message)
       fail("an echo is wrong", size < 0 ? errno : EBADMSG);
     ask(socket);
     return 1;
   });
-  std::printf("{\"rate\": %f}\n", rate);
+  std::printf("{\"rate\": %f, \"waiting\": %f}\n", rate,
+              static_cast<double>(early) / static_cast<double>(turn));
 }
 
 [[noreturn]] void usage() {
