@@ -48,7 +48,7 @@ int nudge_futex_wake(const _Atomic uint32_t *word, int count) {
 
 void nudge_sleep_until(uint64_t deadline) {
   struct nudge_waits waits;
-  nudge_waits_open_own(&waits, &waits);
+  nudge_waits_open_own(&waits, &deadline);
   nudge_waits_join(&waits, deadline);
 }
 

@@ -173,8 +173,7 @@ NUDGE_INLINE void release_leaver(struct nudge_worker *worker) {
   }
 }
 
-/* A task that switches often may never be at a probe when the tick is due, or may have no probes.
- */
+/* Also ticks: a task that switches often may have no probes, or be at none when a tick is due. */
 __attribute__((noinline)) static void arrive_by_clock(struct nudge_worker *worker) {
   uint64_t now = nudge_ticks();
   nudge_self.worker = &worker->clock;
