@@ -11,12 +11,12 @@ from bench.process import BenchError
 from bench.runtimes.builder import Builder, Runtime
 from bench.runtimes.launch import other_core, output_on, serving
 from bench.servers.catalog import LIMITS_US, LOOP, Mix, count_for
-from bench.servers.results import Outcome
+from bench.servers.results import Echo, Outcome
 from bench.servers.search import Curve, Trial, interleave, search
 
 _SATURATION_RUNS = 3
-_ECHO_RUNS = 7
-_ECHO_SECONDS = 0.3
+_ECHO_ROUNDS = 25
+_ECHO_SECONDS = 0.1
 
 
 class Bench:
@@ -78,12 +78,11 @@ class Bench:
             interleave(searches, attempt)
         return outcome
 
-    def echo(self, servers: Sequence[Runtime]) -> dict[str, list[float]]:
-        """The echoes a second of each run of each server."""
+    def echo(self, servers: Sequence[Runtime]) -> dict[str, list[Echo]]:
         with ExitStack() as stack:
             ports = self._start(stack, servers, "echo")
-            rates: dict[str, list[float]] = {name: [] for name in ports}
-            for _ in range(_ECHO_RUNS):
+            runs: dict[str, list[Echo]] = {name: [] for name in ports}
+            for _ in range(_ECHO_ROUNDS):
                 for name, port in ports.items():
-                    rates[name].append(self._generate("echo", port, _ECHO_SECONDS)["rate"])
-        return rates
+                    runs[name].append(Echo(**self._generate("echo", port, _ECHO_SECONDS)))
+        return runs

@@ -11,7 +11,16 @@ from bench.servers.catalog import BIMODAL, LIMITS_US, LOOP, NO_PREEMPTION, ROCKS
 from bench.servers.search import Curve
 from bench.targets import TIMES, Target
 
-Echoes = Mapping[str, Sequence[float]]
+
+@dataclass(frozen=True)
+class Echo:
+    """One run: echoes a second, and the share of the generator's reads that found nothing."""
+
+    rate: float
+    waiting: float
+
+
+Echoes = Mapping[str, Sequence[Echo]]
 
 
 @dataclass(frozen=True)
@@ -48,12 +57,22 @@ def mix_table(title: str, outcome: Outcome) -> str:
     return table([title, "saturated", *limits, "short p50 there", "long p99 there"], rows)
 
 
+def echo_rates(echoes: Echoes) -> dict[str, float]:
+    """Each run counts against the first server's in its round, so a drift of the machine cancels."""
+    base = [run.rate for run in next(iter(echoes.values()), ())]
+    return {
+        name: statistics.median(base)
+        * statistics.median(run.rate / first for run, first in zip(runs, base, strict=True))
+        for name, runs in echoes.items()
+    }
+
+
 def echo_table(echoes: Echoes) -> str:
     rows = [
-        [name, *(f"{it:,.0f}" for it in (statistics.median(rates), min(rates), max(rates)))]
-        for name, rates in echoes.items()
+        [name, f"{rate:,.0f}", f"{statistics.median(run.waiting for run in echoes[name]):.0%}"]
+        for name, rate in echo_rates(echoes).items()
     ]
-    return table(["TCP echoes a second", "median", "least", "most"], rows)
+    return table(["TCP echo", "echoes a second", "generator's empty reads"], rows)
 
 
 def _against(name: str, limit: float, rates: Mapping[str, float], rivals: Sequence[str]) -> Target:
@@ -89,10 +108,5 @@ def judge(outcomes: Mapping[str, Outcome], echoes: Echoes) -> list[Target]:
             rocksdb.highest(loose) if rocksdb else {},
             [NO_PREEMPTION.name],
         ),
-        _against(
-            "TCP echo, over the best peer",
-            1,
-            {name: statistics.median(rates) for name, rates in echoes.items()},
-            peers,
-        ),
+        _against("TCP echo, over the best peer", 1, echo_rates(echoes), peers),
     ]

@@ -63,7 +63,7 @@ def run(options: argparse.Namespace) -> list[Target]:
             "step_ns": bench.step_ns,
             "targets": as_data(targets),
             "mixes": {name: asdict(outcome) for name, outcome in outcomes.items()},
-            "echoes": echoes,
+            "echoes": {name: list(map(asdict, runs)) for name, runs in echoes.items()},
         },
     )
     print(f"Wrote {data}")

@@ -75,7 +75,8 @@ def test_servers_are_judged_against_the_strongest_rival():
         "bimodal": outcome(nudge=45_000, no_skipping=50_000, go=1000, threads=9000),
         "rocksdb": outcome(nudge=50_000, no_preemption=20_000, threads=1),
     }
-    echoes = {"nudge": [1, 100, 900], "go": [80], "fiber": [125]}
+    rounds = {"nudge": [8, 100, 800], "go": [7, 900, 700], "fiber": [10, 2, 1000]}
+    echoes = {name: [servers.Echo(rate, 0) for rate in rates] for name, rates in rounds.items()}
     expected = [(0.75, "MISSED"), (5, "met"), (2.5, "MISSED"), (0.8, "MISSED")]
     assert verdicts(servers.judge(outcomes, echoes)) == expected
 
