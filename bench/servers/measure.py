@@ -27,8 +27,8 @@ class Bench:
         self._trials = trials
         self._stretch = stretch
         self._load = builder.native("load", [Path(__file__).with_name("load.cpp")], probed=False)
-        chain = builder.command(LOOP, "compute", 10_000_000)
-        self.step_ns = min(float(output_on([core], *chain)) for _ in range(15))
+        chain = builder.command(LOOP, "compute", 1_280_000)
+        self.step_ns = min(float(output_on([core], *chain)) for _ in range(50))
 
     def _generate(self, mode: str, port: int, seconds: float, *words: object) -> Any:
         command = map(str, (self._load, mode, port, seconds * self._stretch, *words))

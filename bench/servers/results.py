@@ -54,11 +54,14 @@ def mix_table(title: str, outcome: Outcome) -> str:
             ]
         )
     limits = [f"p99 <= {limit} us" for limit in LIMITS_US]
-    return table([title, "saturated", *limits, "short p50 there", "long p99 there"], rows)
+    header = [title, "saturated", *limits, "short p50 there", "long p99 there"]
+    stalls = [trial.is_stalled for it in outcome.curves.values() for _, trial in it.trials]
+    footer = f"The machine stalled the generator in {sum(stalls)} of {len(stalls)} trials."
+    return f"{table(header, rows)}\n{footer}"
 
 
 def echo_rates(echoes: Echoes) -> dict[str, float]:
-    """Each run counts against the first server's in its round, so a drift of the machine cancels."""
+    """Each run counts against the first of its round, so that a drift of the machine cancels."""
     base = [run.rate for run in next(iter(echoes.values()), ())]
     return {
         name: statistics.median(base)

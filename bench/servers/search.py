@@ -28,6 +28,10 @@ class Trial:
     stalled: float
 
     @property
+    def is_stalled(self) -> bool:
+        return self.stalled > _MOST_STALLED
+
+    @property
     def tail_us(self) -> float:
         """A trial that loses a request, of any kind, meets no limit."""
         return math.inf if self.lost else self.p99_us[0]
@@ -63,7 +67,7 @@ def _settle(curve: Curve, load: int, limits_us: Sequence[float], trials: int) ->
     while len(valid) < trials and any(map(is_open, limits_us)):
         trial = yield load, len(valid) + voids
         curve.trials.append((load, trial))
-        if trial.stalled > _MOST_STALLED and voids < _MOST_VOIDS:
+        if trial.is_stalled and voids < _MOST_VOIDS:
             voids += 1
         else:
             valid.append(trial)
