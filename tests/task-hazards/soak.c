@@ -16,6 +16,7 @@
 #include <sys/syscall.h>
 
 enum { CLIENTS = 8, SERVERS = 5, JOBS_EACH = 25, JOBS = CLIENTS * JOBS_EACH, FAN = 4 };
+enum { PLAYERS = 3, TURNS_EACH = 200 };
 enum lock { MUTEX, RWLOCK, POSIX_MUTEX, POSIX_RWLOCK, SPINLOCK, FUTEX, SLOTS, PROXIED, LOCKS };
 
 struct job {
@@ -25,6 +26,7 @@ struct job {
 
 static nudge_channel *jobs;
 static nudge_mutex mutex;
+static nudge_cond next_turn;
 static nudge_rwlock rwlock;
 static nudge_semaphore slots;
 static pthread_mutex_t posix_mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -35,7 +37,9 @@ static pthread_spinlock_t spinlock;
 static int futex_word;
 
 static volatile long guarded[LOCKS];
-static long served; /* Under posix_mutex. */
+static long served;    /* Under posix_mutex. */
+static unsigned seats; /* Under mutex, as is the next. */
+static unsigned turns;
 static _Atomic long taken[LOCKS];
 static _Atomic long sleeps;
 static _Atomic long migrations;
@@ -162,10 +166,8 @@ static void be_client(void *unused) {
     struct job job = {ends[1], next_number += FAN};
     EXPECT(nudge_channel_send(jobs, &job) == 0);
     unsigned parts[FAN];
-    ssize_t got;
-    do
-      got = nudge_read(ends[0], parts, sizeof parts, nudge_deadline(mix(job.number) % MILLISECOND));
-    while (got == -ETIMEDOUT && job.number % 3 == 0 && ++sleeps);
+    uint64_t deadline = nudge_deadline(mix(job.number) % MILLISECOND);
+    ssize_t got = nudge_read(ends[0], parts, sizeof parts, deadline);
     if (got == -ETIMEDOUT)
       got = nudge_read(ends[0], parts, sizeof parts, NUDGE_FOREVER);
     EXPECT(got == sizeof parts);
@@ -187,11 +189,33 @@ static void follow(void *unused) {
   }
 }
 
+/* Passes a turn around a ring, under the mutex that the jobs use too. */
+static void take_turns(void *unused) {
+  (void)unused;
+  nudge_mutex_lock(&mutex);
+  unsigned seat = seats++;
+  for (unsigned i = 0; i < TURNS_EACH; i++) {
+    while (turns % PLAYERS != seat)
+      nudge_cond_wait_until(&next_turn, &mutex,
+                            i % 4 ? NUDGE_FOREVER : nudge_deadline(mix(i) % (100 * MICROSECOND)));
+    turns++;
+    nudge_cond_broadcast(&next_turn);
+  }
+  nudge_mutex_unlock(&mutex);
+}
+
+static void play_ring(void *unused) {
+  seats = turns = 0;
+  crowd(PLAYERS, 0, take_turns, unused);
+}
+
 static void play_round(void *unused) {
   party others[SERVERS + 2];
   for (int i = 0; i < SERVERS + 2; i++)
     begin(&others[i], i != 0, i < 2 ? follow : serve, unused);
+  nudge_task *ring = spawn(play_ring, unused);
   crowd(CLIENTS, 0, be_client, unused);
+  join(ring);
   nudge_channel_close(jobs);
   for (int i = 0; i < SERVERS + 2; i++)
     finish(&others[i]);
@@ -199,8 +223,8 @@ static void play_round(void *unused) {
 
 static long check_counts(long rounds) {
   nudge_counters counters = nudge_read_counters();
-  EXPECT(counters.spawns == 2 + SERVERS + CLIENTS + (JOBS * FAN));
-  EXPECT(counters.finishes == counters.spawns && served == JOBS);
+  EXPECT(counters.spawns == 3 + PLAYERS + SERVERS + CLIENTS + (JOBS * FAN));
+  EXPECT(counters.finishes == counters.spawns && served == JOBS && turns == PLAYERS * TURNS_EACH);
   long all = 0;
   for (enum lock lock = 0; lock < LOCKS; lock++) {
     EXPECT(guarded[lock] == taken[lock]);
