@@ -36,6 +36,7 @@ public:
     char buffer[echoBufferBytes];
     for (;;) {
       wait();
+      // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): Boost has released its lock.
       const ssize_t size = recv(socket, buffer, sizeof buffer, MSG_DONTWAIT);
       // A short read has emptied the socket, which saves the call that would say so.
       readable = size == sizeof buffer;

@@ -6,7 +6,7 @@
 #include <memory>
 #include <netinet/in.h>
 #include <nudge/io.h>
-#include <nudge/sync.h>
+#include <nudge/sync.hpp>
 
 namespace {
 
@@ -55,17 +55,8 @@ struct Nudge {
     nudge_task *task;
   };
 
-  struct Mutex : nudge_mutex {
-    Mutex() : nudge_mutex{} {}
-    void lock() { nudge_mutex_lock(this); }
-    void unlock() { nudge_mutex_unlock(this); }
-  };
-
-  struct Condition : nudge_cond {
-    Condition() : nudge_cond{} {}
-    void wait(std::unique_lock<Mutex> &lock) { nudge_cond_wait(this, lock.mutex()); }
-    void notify_one() { nudge_cond_signal(this); }
-  };
+  using Mutex = nudge::mutex;
+  using Condition = nudge::condition_variable;
 
   static void yield() { nudge_yield(); }
 
