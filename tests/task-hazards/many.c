@@ -2,6 +2,7 @@
 //
 // RUN: nudge-cc -O2 %s -o %t && %schedules %t burst
 // RUN: env WORKERS=2 %t live
+// RUN: env WORKERS=$(($(nproc) + 2)) NUDGE_STRESS=1 %t live
 // RUN: %schedules %t cramped
 
 #include "../posix/Inputs/tasks.h"
