@@ -109,10 +109,10 @@ struct nudge_handler *nudge_schedule_find(const struct nudge_schedule *schedule,
 void nudge_schedule_remove(struct nudge_schedule *schedule, struct nudge_handler *handler) {
   if (!handler->disabled)
     nudge_queue_remove(handler);
-  *slot(schedule, handler->id) = NULL;
-  schedule->count--;
   if (handler->hooks)
     handler->hooks->ended(handler->arg);
+  *slot(schedule, handler->id) = NULL;
+  schedule->count--;
   free(handler);
 }
 
