@@ -20,6 +20,7 @@ constexpr unsigned BranchCost = 4;
 constexpr unsigned SwitchCost = 10;
 constexpr unsigned CallCost = 8;
 constexpr unsigned UnknownCallCost = 24; // Most are to other files, and pay for themselves.
+constexpr unsigned StandardLibraryCost = 192;
 constexpr unsigned DivideCost = 32;
 constexpr unsigned AtomicCost = 64;
 constexpr unsigned PauseCost = 200;
@@ -70,11 +71,14 @@ Cost callCost(const CallBase &Call, const FunctionCosts &Callees) {
   const auto *Callee = dyn_cast<Function>(Call.getCalledOperand()->stripPointerCastsAndAliases());
   if (!Callee)
     return Result;
-  if (Callee->getName().starts_with(BulkHelperPrefix))
+  if (Callee->getName().starts_with(BulkHelperPrefix) || Callee->getName() == NUDGE_ABI_PREFIX
+                                                             "strlen")
     return libraryCost(ShortStringCall);
   if (Callee->isDeclarationForLinker()) {
     if (auto Facts = findLibraryFunction(Callee->getName()))
       return libraryCost(*Facts);
+    if (isStandardLibrary(Callee->getName()))
+      Result.Expected = Result.Head = StandardLibraryCost;
   } else if (auto It = Callees.find(Callee); It != Callees.end()) {
     // The linker may choose another definition, of which only the cost is likely to be the same.
     if (!Callee->isInterposable()) {
@@ -115,7 +119,7 @@ Cost costOf(const Instruction &I, const TargetTransformInfo &TTI, const Function
   if (isa<AtomicRMWInst, AtomicCmpXchgInst, FenceInst>(I))
     return fixed(AtomicCost);
   if (I.isFPDivRem() || (I.isIntDivRem() && !isa<Constant>(I.getOperand(1))))
-    return fixed(DivideCost);
+    return fixed(I.getType()->getScalarSizeInBits() > 64 ? 4 * DivideCost : DivideCost);
   return fixed(sizeOf(I, TTI));
 }
 

@@ -68,12 +68,12 @@ void lendThreadPointer(Function &Resolver) {
   }
 }
 
-// Gives the resolver copies of its callees, since the program may use them too. Returns whether any
+// Gives the function copies of its callees, since the program may use them too. Returns whether any
 // callee is out of reach, in another file or behind a pointer.
-bool exemptWithCallees(Function &Resolver) {
+bool exemptWithCallees(Function &Root) {
   bool ReachesOut = false;
-  DenseMap<Function *, Function *> Copies = {{&Resolver, &Resolver}};
-  for (SmallVector<Function *> Work = {&Resolver}; !Work.empty();) {
+  DenseMap<Function *, Function *> Copies = {{&Root, &Root}};
+  for (SmallVector<Function *> Work = {&Root}; !Work.empty();) {
     Function *F = Work.pop_back_val();
     F->addFnAttr(NoProbesAttribute);
     for (Instruction &I : instructions(F)) {
@@ -110,7 +110,12 @@ void markBoundaries(Module &M) {
     keepOutOfLine(*F);
 }
 
-void exemptResolvers(Module &M) {
+void exemptEarlyCode(Module &M) {
+  for (StringRef Name : {"memcpy", "mempcpy", "memmove", "memset", "memcmp", "strlen", "strnlen",
+                         "strcmp", "strncmp", "strchr", "brk", "sbrk"})
+    if (Function *F = M.getFunction(Name); F && wantsProbes(*F) && !F->hasLocalLinkage())
+      exemptWithCallees(*F);
+
   constexpr StringLiteral DoneAttribute = "nudge-resolver";
   for (GlobalIFunc &Indirect : M.ifuncs()) {
     Function *F = Indirect.getResolverFunction();

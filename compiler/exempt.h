@@ -12,8 +12,9 @@ namespace nudge {
 /// function whose boundary matters to the probes.
 void markBoundaries(llvm::Module &M);
 
-/// An ifunc resolver runs before thread-local storage is ready. Exempts each, with its callees.
-void exemptResolvers(llvm::Module &M);
+/// Exempts what may run before thread-local storage is ready, with its callees: ifunc resolvers,
+/// and a program's own versions of libc's most basic functions.
+void exemptEarlyCode(llvm::Module &M);
 
 } // namespace nudge
 

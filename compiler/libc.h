@@ -19,6 +19,10 @@ inline constexpr LibraryFunction ShortStringCall = {64, false};
 
 std::optional<LibraryFunction> findLibraryFunction(llvm::StringRef Name);
 
+/// Whether a function that is declared but not defined belongs to the C++ library. It has no
+/// probes, but it may call back.
+bool isStandardLibrary(llvm::StringRef Name);
+
 /// Whether a function of this name, if the program defines it, is the way into an allocator.
 bool isAllocatorEntry(llvm::StringRef Name);
 

@@ -5,7 +5,7 @@
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
-#include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
@@ -79,12 +79,21 @@ bool isRemainder(const Loop &L, ScalarEvolution &SE) {
   });
 }
 
-// Other exits would have to give back what was paid, so only those that never return are allowed.
+bool endsProcess(const BasicBlock &BB) {
+  if (!isa<UnreachableInst>(BB.getTerminator()))
+    return false;
+  const auto *Call = dyn_cast_or_null<CallInst>(BB.getTerminator()->getPrevNode());
+  return !Call || isa<IntrinsicInst>(Call) ||
+         is_contained({"abort", "__assert_fail"}, Call->getCalledOperand()->getName());
+}
+
+// Another exit would have to give back the rest of the chunk, or the logical clock would show where
+// a timer cut it. That includes one that throws.
 bool leavesOnlyByLatch(const Loop &L) {
   SmallVector<Loop::Edge, 4> Exits;
   L.getExitEdges(Exits);
   return all_of(Exits, [&](const Loop::Edge &Exit) {
-    return Exit.first == L.getLoopLatch() || isa<UnreachableInst>(Exit.second->getTerminator());
+    return Exit.first == L.getLoopLatch() || endsProcess(*Exit.second);
   });
 }
 

@@ -41,6 +41,7 @@ FunctionAnalysisManager &functionAnalyses(Module &M, ModuleAnalysisManager &Anal
 
 PreservedAnalyses MarkPass::run(Module &M, ModuleAnalysisManager & /*Analyses*/) {
   markBoundaries(M);
+  markWrittenCalls(M);
   return PreservedAnalyses::none();
 }
 
@@ -55,8 +56,14 @@ PreservedAnalyses ProbePass::run(Module &M, ModuleAnalysisManager &Analyses) {
     return PreservedAnalyses::all();
   }
 
+  // It passes shadows in thread-local storage, which a handler would overwrite.
+  if (any_of(M, [](const Function &F) { return F.hasFnAttribute(Attribute::SanitizeMemory); })) {
+    M.getContext().emitError("nudge does not support -fsanitize=memory");
+    return PreservedAnalyses::all();
+  }
+
   markBoundaries(M);
-  exemptResolvers(M);
+  exemptEarlyCode(M);
   insertHolds(M);
   redirectCallbacks(M);
   redirectBulkCalls(M);

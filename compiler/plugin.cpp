@@ -12,6 +12,7 @@
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Pass.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
@@ -36,11 +37,16 @@ struct CodeGenProbePass : ModulePass {
   }
 
   bool runOnModule(Module &M) override {
+    TargetMachine &Target = getAnalysis<TargetPassConfig>().getTM<TargetMachine>();
+    if (Target.useEmulatedTLS()) {
+      M.getContext().emitError("nudge does not support -femulated-tls");
+      return false;
+    }
     LoopAnalysisManager Loops;
     FunctionAnalysisManager Functions;
     CGSCCAnalysisManager Components;
     ModuleAnalysisManager Modules;
-    PassBuilder Builder(&getAnalysis<TargetPassConfig>().getTM<TargetMachine>());
+    PassBuilder Builder(&Target);
     Builder.registerModuleAnalyses(Modules);
     Builder.registerFunctionAnalyses(Functions);
     Builder.crossRegisterProxies(Loops, Functions, Components, Modules);
@@ -56,12 +62,18 @@ const RegisterTargetPassConfigCallback Place([](TargetMachine &, PassManagerBase
   Config->insertPass(&ShadowStackGCLoweringID, &CodeGenProbePass::ID);
 });
 
-// Without a profile, block placement keeps even the coldest block inside its loop, and the fast
-// path of a probe would have to jump over the slow one. LLVM offers only a global option for this.
-void moveColdBlocksOutOfLoops() {
-  cl::Option *Option = cl::getRegisteredOptions().lookup("force-loop-cold-block");
-  if (Option && !Option->getNumOccurrences())
-    static_cast<cl::opt<bool> *>(Option)->setValue(true);
+// LLVM offers only global options for these.
+void setOptions() {
+  auto TurnOn = [](StringRef Name) {
+    cl::Option *Option = cl::getRegisteredOptions().lookup(Name);
+    if (Option && !Option->getNumOccurrences())
+      Option->addOccurrence(0, Name, "true");
+  };
+  // Without a profile, block placement keeps even the coldest block inside its loop, and the fast
+  // path of a probe would have to jump over the slow one.
+  TurnOn("force-loop-cold-block");
+  // The loop would become a library call, which has no probes.
+  TurnOn("disable-loop-idiom-wcslen");
 }
 
 void registerPasses(PassBuilder &Builder) {
@@ -84,6 +96,6 @@ void registerPasses(PassBuilder &Builder) {
 
 extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
   static std::once_flag Once; // ThinLTO asks from each of its threads.
-  std::call_once(Once, nudge::moveColdBlocksOutOfLoops);
+  std::call_once(Once, nudge::setOptions);
   return {LLVM_PLUGIN_API_VERSION, "nudge", LLVM_VERSION_STRING, nudge::registerPasses};
 }

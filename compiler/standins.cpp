@@ -44,6 +44,8 @@ constexpr StandIn StandIns[] = {
     {"daemon", "iii", ""},
 };
 
+constexpr StringLiteral WrittenAttribute = "nudge-written";
+
 // A shorter copy of a known length is charged where it stands.
 constexpr uint64_t LongestFixedBytes = 4096;
 
@@ -213,23 +215,33 @@ void redirectCallbacks(Module &M) {
   }
 }
 
+void markWrittenCalls(Module &M) {
+  if (Function *Strlen = M.getFunction("strlen"))
+    for (User *U : Strlen->users())
+      if (auto *Call = dyn_cast<CallInst>(U))
+        Call->addFnAttr(Attribute::get(M.getContext(), WrittenAttribute));
+}
+
 void redirectBulkCalls(Module &M) {
-  SmallVector<std::pair<CallInst *, StringRef>> Calls;
-  for (Function &F : M) {
-    if (!wantsProbes(F))
-      continue;
-    for (Instruction &I : instructions(F))
-      if (auto *Call = dyn_cast<CallInst>(&I))
-        if (StringRef Name = bulkName(*Call);
-            !Name.empty() && mayBeLong(Call->getArgOperand(2), M.getDataLayout())) {
-          // A module that defines the function is a C library of its own.
-          const Function *Own = M.getFunction(Name);
-          if (!Own || Own->isDeclarationForLinker())
-            Calls.push_back({Call, Name});
-        }
+  // A module that defines one of these is a C library of its own, and the stand-ins would call it.
+  for (StringRef Name : {"memcpy", "memmove", "memset", "strlen", "strnlen"})
+    if (const Function *Own = M.getFunction(Name); Own && !Own->isDeclarationForLinker())
+      return;
+
+  const Function *Strlen = M.getFunction("strlen");
+  SmallVector<CallInst *> Calls;
+  for (Function &F : M)
+    if (wantsProbes(F))
+      for (Instruction &I : instructions(F))
+        if (auto *Call = dyn_cast<CallInst>(&I))
+          Calls.push_back(Call);
+  for (CallInst *Call : Calls) {
+    StringRef Name = bulkName(*Call);
+    if (!Name.empty() && mayBeLong(Call->getArgOperand(2), M.getDataLayout()))
+      redirectBulkCall(*Call, Name);
+    else if (Call->getCalledOperand() == Strlen && !Call->hasFnAttr(WrittenAttribute))
+      Call->setCalledOperand(declareRuntime(M, "strlen", Call->getFunctionType()));
   }
-  for (auto [Call, Name] : Calls)
-    redirectBulkCall(*Call, Name);
 }
 
 void redirectShortSections(Module &M) {

@@ -14,7 +14,11 @@ namespace nudge {
 /// For functions that call the program back under a lock, or from a signal.
 void redirectCallbacks(llvm::Module &M);
 
-/// For memcpy, memmove and memset of a length that may be long.
+/// Runs before the optimizer, which turns some loops into calls of strlen. Those are then the calls
+/// without this mark.
+void markWrittenCalls(llvm::Module &M);
+
+/// For memcpy, memmove and memset of a length that may be long, and a strlen that was a loop.
 void redirectBulkCalls(llvm::Module &M);
 
 /// For nudge_enable(0) at the end of a section that calls nothing. Only probed code has run there,

@@ -37,15 +37,15 @@ StringRef x86Stub(const Function &F, const TargetTransformInfo &TTI) {
   bool HasAVX = TTI.isTypeLegal(FixedVectorType::get(Type::getFloatTy(Context), 8));
   bool HasAPX = TTI.getNumberOfRegisters(TTI.getRegisterClassForType(/*Vector=*/false)) > 16;
   if (HasAPX || F.hasFnAttribute("no_caller_saved_registers") ||
-      touches(F, [](const Type &T) { return T.isX86_AMXTy(); }) || hasAssemblyWith(F, {"tmm"}) ||
+      touches(F, [](const Type &T) { return T.isX86_AMXTy(); }) ||
+      hasAssemblyWith(F, {"tmm", "%mm", "=y", "fld"}) ||
       (!HasAVX512 && hasAssemblyWith(F, {"zmm", "%k"})) || (!HasAVX && hasAssemblyWith(F, {"ymm"})))
     return "all";
   // The x87 stack is empty between functions. Without SSE, all floating point is on it.
   bool HasSSE = TTI.isTypeLegal(FixedVectorType::get(Type::getDoubleTy(Context), 2));
-  if (hasAssemblyWith(F, {"%mm", "{st", "fld", "=y"}) || touches(F, [&](const Type &T) {
-        return T.isX86_FP80Ty() || (!HasSSE && T.isFloatingPointTy());
-      }))
-    return HasAVX ? "all" : "x87";
+  if (touches(
+          F, [&](const Type &T) { return T.isX86_FP80Ty() || (!HasSSE && T.isFloatingPointTy()); }))
+    return HasAVX ? "x87_avx" : "x87_sse";
   if (HasAVX512)
     return "avx512";
   return HasAVX ? "avx" : "sse";

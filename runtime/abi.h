@@ -16,11 +16,12 @@
 
 /*
  * Stubs, by the registers that may be live in the function that calls them.
- *   x86-64:  probe_sse, probe_avx, probe_avx512, probe_x87 (with SSE), probe_all
+ *   x86-64:  probe_sse, probe_avx, probe_avx512, probe_x87_sse, probe_x87_avx, probe_all
  *   aarch64: probe_neon, probe_all (with SVE, where the processor has it)
  *
  * Stand-ins, which take the arguments of the libc function of the same name.
  *   memmove (for memcpy too), memset: above NUDGE_SHORT_BYTES; they charge, split and probe
+ *   strlen: likewise, for a loop that the optimizer turned into a call
  *   signal, sysv_signal, sigset, sigaction, fopencookie: they hold interrupts off in the callbacks
  *   flockfile, ftrylockfile, funlockfile: they hold interrupts off while the stream is locked
  *

@@ -1,4 +1,4 @@
-/* Long memcpy, memmove and memset: charged by length, and cut where the budget runs out. */
+/* Long memcpy, memmove, memset and strlen: charged by length, and cut where the budget runs out. */
 #include "interrupt/poll.h"
 #include "interrupt/thread.h"
 
@@ -67,4 +67,17 @@ NUDGE_EXPORT void *NUDGE_ABI(memset)(void *to, int byte, size_t length) {
 
 NUDGE_EXPORT void *NUDGE_ABI(memmove)(void *to, const void *from, size_t length) {
   return pay_at_once(length) ? memmove(to, from, length) : move_in_pieces(to, from, length);
+}
+
+NUDGE_EXPORT size_t NUDGE_ABI(strlen)(const char *text) {
+  enum { PIECE_BYTES = 16 * BLOCK_BYTES };
+  for (size_t length = 0;;) {
+    size_t piece = strnlen(text + length, PIECE_BYTES);
+    length += piece;
+    nudge_self.abi.budget -= (int64_t)((piece << CACHED_BLOCK_SHIFT) / BLOCK_BYTES);
+    if (piece < PIECE_BYTES)
+      return length;
+    if (nudge_self.abi.budget < 0)
+      nudge_deliver_due();
+  }
 }

@@ -8,7 +8,7 @@
 #include <nudge/interrupt.h>
 
 /* However long its period, a handler is at most this early, and counts as late after this long. */
-enum { MOST_LEAD_NS = 1000, LEAST_GRACE_NS = 400, MOST_GRACE_NS = 10000 };
+enum { MOST_LEAD_NS = 1000, LEAST_GRACE_NS = 900, MOST_GRACE_NS = 10000 };
 
 static uint64_t clamp(uint64_t value, uint64_t low, uint64_t high) {
   return value < low ? low : value > high ? high : value;
@@ -22,9 +22,9 @@ static int add(struct nudge_handler *model, bool counted) {
   struct nudge_schedule *schedule = nudge_schedule_get();
   if (schedule) {
     /* The clock is not read while nothing is timed, so the sample in progress is no good. */
-    bool was_idle = !schedule->timed.count && !nudge_self.worker;
+    bool was_idle = !nudge_has_timed(schedule);
     nudge_regrant(nudge_ticks());
-    if (was_idle && !nudge_is_suspended())
+    if (was_idle)
       nudge_pace_restart(&schedule->pace, schedule->now, nudge_logical_clock());
     model->queue = counted ? &schedule->counted : &schedule->timed;
     model->deadline += counted ? nudge_logical_clock() : schedule->now;

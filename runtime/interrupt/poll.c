@@ -20,13 +20,16 @@
 #include "interrupt/worker.h"
 
 #include <errno.h>
+#include <pthread.h>
+#include <sys/single_threaded.h>
 #include <unwind.h>
 
 enum {
   /* A hold ends without a call to the runtime, so a held thread asks again after this much work. */
   RETRY_UNITS = 256,
-  /* Handlers are timed at one pass in this many, and at this many in a row once they are slow. */
-  TIMED_PASSES = 64,
+  /* Handlers are timed at one pass in this many, and at a few in a row after a slow or late one. */
+  TIMED_PASS_SPACING = 64,
+  TIMED_PASSES = 4,
   /* After slow handlers, the program runs for at least their time divided by this. */
   REST_DIVISOR = 4,
 };
@@ -135,7 +138,7 @@ bool nudge_poll(void) {
   }
 
   uint64_t work = nudge_logical_clock();
-  if (schedule->timed.count || nudge_self.worker) {
+  if (nudge_has_timed(schedule)) {
     set_clock(schedule, nudge_ticks());
     if (nudge_pace_observe(&schedule->pace, schedule->now, work))
       schedule->timed_passes = TIMED_PASSES;
@@ -189,9 +192,7 @@ static inline void run_handlers(struct nudge_schedule *schedule) {
 static void discount_handlers(struct nudge_schedule *schedule, uint64_t begun) {
   if (schedule->timed_passes)
     schedule->timed_passes--;
-  else if (schedule->pass % TIMED_PASSES != 1)
-    return;
-  if (!schedule->timed.count && !nudge_self.worker)
+  else if (schedule->pass % TIMED_PASS_SPACING != 1)
     return;
   set_clock(schedule, nudge_ticks());
   int64_t took = nudge_until(schedule->now, begun);
@@ -199,10 +200,25 @@ static void discount_handlers(struct nudge_schedule *schedule, uint64_t begun) {
   schedule->rest_until =
       schedule->now + (uint64_t)(least(took, schedule->last_took) / REST_DIVISOR);
   schedule->last_took = took;
-  if (took < 4 * schedule->pace.shortest)
+  const struct nudge_handler *first = nudge_queue_first(&schedule->timed);
+  if (took < 4 * schedule->pace.shortest && (!first || (uint64_t)took < first->period / 2))
     return;
   schedule->timed_passes = TIMED_PASSES;
   nudge_pace_restart(&schedule->pace, schedule->now, nudge_logical_clock());
+}
+
+static void restore_cancellation(struct nudge_schedule *schedule) {
+  if (schedule->cancel_state != PTHREAD_CANCEL_DISABLE)
+    pthread_setcancelstate(schedule->cancel_state, NULL);
+  schedule->cancel_state = PTHREAD_CANCEL_DISABLE;
+}
+
+void nudge_abandon_delivery(void) {
+  struct nudge_schedule *schedule = nudge_self.schedule;
+  if (schedule) {
+    nudge_schedule_repair(schedule);
+    restore_cancellation(schedule);
+  }
 }
 
 /* A probe is not a call that the compiler expects to throw, so there is no way on from here. */
@@ -225,9 +241,15 @@ __attribute__((noinline)) void nudge_deliver(void) {
     nudge_start_thread();
   struct nudge_schedule *schedule = nudge_self.schedule;
   if (schedule) {
+    bool was_timed = nudge_has_timed(schedule); /* If not, the clock has not been read. */
     uint64_t begun = schedule->now;
+    /* printf is a cancellation point, and a thread cannot unwind from a probe. */
+    if (schedule->count && !__libc_single_threaded)
+      pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &schedule->cancel_state);
     run_handlers(schedule);
-    discount_handlers(schedule, begun);
+    restore_cancellation(schedule);
+    if (was_timed)
+      discount_handlers(schedule, begun);
   }
   nudge_resume(NUDGE_HELD_HANDLER);
 

@@ -14,6 +14,9 @@ bool nudge_poll(void);
 /* Runs what is due, and grants a new budget. Keeps errno and the floating-point environment. */
 void nudge_deliver(void);
 
+/* Cleans up after a delivery that a signal's handler has jumped out of, at any instruction. */
+void nudge_abandon_delivery(void);
+
 /* The slow path, for callers in C. */
 static inline void nudge_deliver_due(void) {
   if (nudge_poll())

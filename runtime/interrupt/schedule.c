@@ -18,6 +18,8 @@ static void end_with_thread(void *arg) {
   struct nudge_schedule *schedule = arg;
   nudge_self.schedule = NULL;
   nudge_schedule_clear(schedule);
+  for (struct nudge_handler *next = schedule->spare, *handler; (handler = next); free(handler))
+    next = handler->arg;
   free((void *)schedule->by_id);
   free(schedule);
 }
@@ -37,6 +39,7 @@ struct nudge_schedule *nudge_schedule_get(void) {
     free(schedule);
     return NULL;
   }
+  schedule->cancel_state = PTHREAD_CANCEL_DISABLE;
   schedule->pace = nudge_pace_make();
   schedule->now = schedule->rest_until = nudge_ticks();
   nudge_pace_restart(&schedule->pace, schedule->now, nudge_logical_clock());
@@ -89,7 +92,11 @@ static int unused_id(const struct nudge_schedule *schedule) {
 int nudge_schedule_add(struct nudge_schedule *schedule, const struct nudge_handler *model) {
   if (schedule->count == schedule->slots / 2 && !grow(schedule))
     return -ENOMEM;
-  struct nudge_handler *handler = malloc(sizeof *handler);
+  struct nudge_handler *handler = schedule->spare;
+  if (handler)
+    schedule->spare = handler->arg;
+  else
+    handler = malloc(sizeof *handler);
   if (!handler)
     return -ENOMEM;
   *handler = *model;
@@ -111,7 +118,20 @@ void nudge_schedule_remove(struct nudge_schedule *schedule, struct nudge_handler
     nudge_queue_remove(handler);
   *slot(schedule, handler->id) = NULL;
   schedule->count--;
-  free(handler);
+  nudge_signal_fence();
+  handler->arg = schedule->spare;
+  nudge_signal_fence();
+  schedule->spare = handler;
+}
+
+void nudge_schedule_repair(struct nudge_schedule *schedule) {
+  schedule->count = schedule->timed.count = schedule->counted.count = 0;
+  for (uint32_t i = 0; i < schedule->slots; i++) {
+    struct nudge_handler *handler = schedule->by_id[i];
+    schedule->count += handler != NULL;
+    if (handler && !handler->disabled)
+      nudge_queue_insert(handler);
+  }
 }
 
 void nudge_schedule_clear(struct nudge_schedule *schedule) {

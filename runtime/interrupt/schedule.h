@@ -19,9 +19,17 @@ struct nudge_schedule {
   struct nudge_handler **by_id;
   uint32_t slots;
   uint32_t count;
+  /* Ended handlers, linked by `arg`. A delivery calls no free(), since a signal may jump out of it.
+   */
+  struct nudge_handler *spare;
+  int cancel_state; /* To restore after a delivery. */
 
   const void *disabled_at; /* For the profiler: where the outermost nudge_disable(0) returned. */
 };
+
+static inline bool nudge_has_timed(const struct nudge_schedule *schedule) {
+  return schedule->timed.count || nudge_self.worker;
+}
 
 /* The calling thread's schedule, made if there is none. Null when out of memory. */
 struct nudge_schedule *nudge_schedule_get(void);
@@ -33,6 +41,10 @@ int nudge_schedule_add(struct nudge_schedule *schedule, const struct nudge_handl
 struct nudge_handler *nudge_schedule_find(const struct nudge_schedule *schedule, int id);
 
 void nudge_schedule_remove(struct nudge_schedule *schedule, struct nudge_handler *handler);
+
+/* Builds the heaps again from the table. */
+void nudge_schedule_repair(struct nudge_schedule *schedule);
+
 void nudge_schedule_clear(struct nudge_schedule *schedule);
 
 #endif

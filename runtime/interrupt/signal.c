@@ -2,20 +2,25 @@
  * The program's signal handlers. A signal may interrupt libc, so no nudge handler may run in one.
  *
  * The compiler sends registration here, and the kernel gets a relay that suspends interrupts around
- * the program's function. Each of the two signatures has its own relay and table, so that a signal
- * that races with a change finds a function of the kind that the kernel's flags promise.
+ * the program's function. Each function has a relay of its own for good. A library without probes
+ * may be told of a relay and keep it, to chain to it or to put it back, after the signal has moved
+ * on.
  */
 #include "interrupt/fail.h"
+#include "interrupt/poll.h"
 #include "interrupt/thread.h"
 
 #include <signal.h>
+#include <stddef.h>
 #include <unwind.h>
 
+/* The kernel passes these three arguments to either kind of handler. */
 typedef void (*info_handler)(int, siginfo_t *, void *);
 
-/* The lock that the kernel takes on the actions orders a store here before its signal. */
-static _Atomic(sighandler_t) plain_handlers[NSIG];
-static _Atomic(info_handler) info_handlers[NSIG];
+enum { RELAYS = 256 };
+
+/* Filled from the start, and never changed. */
+static _Atomic(sighandler_t) targets[RELAYS];
 
 __attribute__((used)) static _Unwind_Reason_Code resume_on_unwinding(int version,
                                                                      _Unwind_Action actions) {
@@ -25,15 +30,15 @@ __attribute__((used)) static _Unwind_Reason_Code resume_on_unwinding(int version
   return _URC_CONTINUE_UNWIND;
 }
 
-__attribute__((noinline)) static void relay(info_handler handler, int number, siginfo_t *info,
-                                            void *context) {
+__attribute__((noinline)) static void relay(int number, siginfo_t *info, void *context,
+                                            size_t slot) {
   NUDGE_ON_UNWIND(resume_on_unwinding);
   /* The signal may have landed inside nudge_suspend() or nudge_resume(), which need these back. */
   bool was_suspended = nudge_is_suspended();
   int64_t budget = nudge_self.abi.budget;
   int64_t parked = nudge_self.parked;
   nudge_suspend(NUDGE_HELD_SIGNAL);
-  handler(number, info, context);
+  ((info_handler)(void (*)(void))targets[slot])(number, info, context);
   nudge_resume(NUDGE_HELD_SIGNAL);
   nudge_signal_fence();
   if (was_suspended)
@@ -42,99 +47,73 @@ __attribute__((noinline)) static void relay(info_handler handler, int number, si
     nudge_self.parked = parked;
 }
 
-/* The kernel passes all three arguments to either kind, and some programs count on it. */
-static void relay_plain(int number, siginfo_t *info, void *context) {
-  relay((info_handler)(void (*)(void))plain_handlers[number], number, info, context);
+// clang-format off
+#define SIXTEEN(F, n) F(n##0) F(n##1) F(n##2) F(n##3) F(n##4) F(n##5) F(n##6) F(n##7) \
+                      F(n##8) F(n##9) F(n##a) F(n##b) F(n##c) F(n##d) F(n##e) F(n##f)
+#define EACH_RELAY(F) SIXTEEN(F, 0x0) SIXTEEN(F, 0x1) SIXTEEN(F, 0x2) SIXTEEN(F, 0x3) \
+                      SIXTEEN(F, 0x4) SIXTEEN(F, 0x5) SIXTEEN(F, 0x6) SIXTEEN(F, 0x7) \
+                      SIXTEEN(F, 0x8) SIXTEEN(F, 0x9) SIXTEEN(F, 0xa) SIXTEEN(F, 0xb) \
+                      SIXTEEN(F, 0xc) SIXTEEN(F, 0xd) SIXTEEN(F, 0xe) SIXTEEN(F, 0xf)
+// clang-format on
+
+#define DEFINE_RELAY(slot)                                                                         \
+  static void relay_##slot(int number, siginfo_t *info, void *context) {                           \
+    relay(number, info, context, slot);                                                            \
+  }
+EACH_RELAY(DEFINE_RELAY)
+
+#define NAME_RELAY(slot) relay_##slot,
+static const info_handler relays[RELAYS] = {EACH_RELAY(NAME_RELAY)};
+
+static sighandler_t relay_of(size_t slot) {
+  return (sighandler_t)(void (*)(void))relays[slot];
 }
 
-static void relay_info(int number, siginfo_t *info, void *context) {
-  relay(info_handlers[number], number, info, context);
-}
-
-/* What the tables held for a signal, before a change. */
-struct registration {
-  sighandler_t plain;
-  info_handler info;
-};
-
-static sighandler_t as_plain(info_handler handler) {
-  return (sighandler_t)(void (*)(void))handler;
-}
-
-static bool is_signal(int number) {
-  return number > 0 && number < NSIG;
-}
-
-static struct registration registration(int number) {
-  return is_signal(number) ? (struct registration){plain_handlers[number], info_handlers[number]}
-                           : (struct registration){0};
-}
-
-/*
- * A relay comes back to us when code without probes was told of it, or when the program defines its
- * own signal() on top of sigaction(). In that case the outer call does the unwrapping.
- */
-static bool is_relay(sighandler_t handler) {
-  return handler == as_plain(relay_plain) || handler == as_plain(relay_info);
-}
-
-static bool needs_relay(int number, sighandler_t handler) {
-  return is_signal(number) && handler != SIG_DFL && handler != SIG_IGN && handler != SIG_ERR &&
-         handler != SIG_HOLD && !is_relay(handler);
+static sighandler_t wrap(sighandler_t handler) {
+  if (handler == SIG_DFL || handler == SIG_IGN || handler == SIG_ERR || handler == SIG_HOLD)
+    return handler;
+  for (size_t slot = 0; slot < RELAYS; slot++) {
+    sighandler_t found = NULL;
+    if (atomic_compare_exchange_strong(&targets[slot], &found, handler) || found == handler ||
+        relay_of(slot) == handler)
+      return relay_of(slot);
+  }
+  nudge_fail("the program has registered more than %d different signal handlers", RELAYS);
 }
 
 /* What the program registered, given what the kernel had. */
-static sighandler_t unwrap(sighandler_t handler, struct registration before) {
-  if (handler == as_plain(relay_plain))
-    return before.plain;
-  return handler == as_plain(relay_info) ? as_plain(before.info) : handler;
-}
-
-static sighandler_t install(sighandler_t (*set)(int, sighandler_t), int number,
-                            sighandler_t handler) {
-  struct registration before = registration(number);
-  if (needs_relay(number, handler)) {
-    plain_handlers[number] = handler;
-    handler = as_plain(relay_plain);
-  }
-  return unwrap(set(number, handler), before);
+static sighandler_t unwrap(sighandler_t handler) {
+  for (size_t slot = 0; slot < RELAYS && targets[slot]; slot++)
+    if (relay_of(slot) == handler)
+      return targets[slot];
+  return handler;
 }
 
 NUDGE_EXPORT sighandler_t NUDGE_ABI(signal)(int number, sighandler_t handler) {
-  return install(signal, number, handler);
+  return unwrap(signal(number, wrap(handler)));
 }
 
 NUDGE_EXPORT sighandler_t NUDGE_ABI(sysv_signal)(int number, sighandler_t handler) {
-  return install(sysv_signal, number, handler);
+  return unwrap(sysv_signal(number, wrap(handler)));
 }
 
 NUDGE_EXPORT sighandler_t NUDGE_ABI(sigset)(int number, sighandler_t handler) {
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-  return install(sigset, number, handler);
+  return unwrap(sigset(number, wrap(handler)));
 #pragma GCC diagnostic pop
 }
 
 NUDGE_EXPORT int NUDGE_ABI(sigaction)(int number, const struct sigaction *action,
                                       struct sigaction *old) {
-  if (action && is_relay(action->sa_handler))
-    return sigaction(number, action, old);
-  struct registration before = registration(number);
   struct sigaction relayed;
-  if (action && needs_relay(number, action->sa_handler)) {
+  if (action) {
     relayed = *action;
-    if (action->sa_flags & SA_SIGINFO) {
-      info_handlers[number] = action->sa_sigaction;
-      relayed.sa_sigaction = relay_info;
-    } else {
-      plain_handlers[number] = action->sa_handler;
-      relayed.sa_sigaction = relay_plain;
-    }
-    action = &relayed;
+    relayed.sa_handler = wrap(action->sa_handler);
   }
-  int result = sigaction(number, action, old);
+  int result = sigaction(number, action ? &relayed : NULL, old);
   if (result == 0 && old)
-    old->sa_handler = unwrap(old->sa_handler, before);
+    old->sa_handler = unwrap(old->sa_handler);
   return result;
 }
 
@@ -144,6 +123,8 @@ NUDGE_EXPORT void NUDGE_ABI(landed)(uint32_t held) {
   /* A signal's handler may jump anywhere: it cannot know that it interrupted one of ours. */
   if ((left & ~(NUDGE_HELD_SIGNAL - 1)) == NUDGE_HELD_HANDLER)
     nudge_fail("a handler jumped out with longjmp; a handler must return");
+  if (left & NUDGE_HELD_HANDLER)
+    nudge_abandon_delivery();
   if (nudge_is_suspended())
     nudge_resume(left);
   else

@@ -24,7 +24,7 @@ __attribute__((target("avx2"))) int wide(int x) {
 }
 
 // CHECK-LABEL: extended:
-// CHECK: __nudge_v1_probe_x87@
+// CHECK: __nudge_v1_probe_x87_sse@
 long double extended(long double x) {
   return x * x;
 }

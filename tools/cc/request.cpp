@@ -5,6 +5,7 @@
 #include <fstream>
 #include <initializer_list>
 #include <sstream>
+#include <stdexcept>
 #include <utility>
 
 namespace fs = std::filesystem;
@@ -140,6 +141,10 @@ private:
       request.lto = option != "-fno-lto";
     } else if (match("--target=") || match("-target")) {
       request.arch = archOf(value);
+    } else if (isOneOf(option,
+                       {"-fembed-bitcode", "-fembed-bitcode=all", "-fembed-bitcode=bitcode"})) {
+      throw std::runtime_error("-fembed-bitcode would leave the probes out, since clang then "
+                               "generates code without plugins");
     } else if (option == "-m32") {
       request.arch = "i386";
     } else if (match("-fuse-ld=") || match("--ld-path=")) {

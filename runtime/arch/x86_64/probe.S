@@ -114,6 +114,7 @@ stub NUDGE_ABI(probe_avx)
 end_stub NUDGE_ABI(probe_avx)
 
 stub NUDGE_ABI(probe_avx512)
+.Lavx512:
 	testb $0xe0, nudge_xsave_mask(%rip)
 	jz .Lavx
 	sub $2176, %rsp
@@ -144,9 +145,22 @@ end_stub NUDGE_ABI(probe_avx512)
 	fxrstor64 (%rsp)
 .endm
 
-stub NUDGE_ABI(probe_x87)
+/* A function that uses the x87 stack seldom has anything on it at a probe. It never fills it. */
+.macro if_x87_is_empty label
+	fnstsw %ax
+	test $0x3800, %ax
+	jz \label
+.endm
+
+stub NUDGE_ABI(probe_x87_sse)
+	if_x87_is_empty .Lsse
 	deliver_under_fxsave
-end_stub NUDGE_ABI(probe_x87)
+end_stub NUDGE_ABI(probe_x87_sse)
+
+stub NUDGE_ABI(probe_x87_avx)
+	if_x87_is_empty .Lavx512
+	jmp .Lall
+end_stub NUDGE_ABI(probe_x87_avx)
 
 /* Everything but the protection keys, which belong to the thread and not to a function. */
 .macro xsave_mask
@@ -156,6 +170,7 @@ end_stub NUDGE_ABI(probe_x87)
 .endm
 
 stub NUDGE_ABI(probe_all)
+.Lall:
 	mov nudge_xsave_bytes(%rip), %rax
 	test %rax, %rax
 	jnz 1f
