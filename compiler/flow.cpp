@@ -2,7 +2,7 @@
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -16,7 +16,33 @@ bool endsInIndirectBranch(const Block *B) {
   return isa<IndirectBrInst>(B->BB->getTerminator());
 }
 
+const Instruction *skipMarkers(const Instruction *I) {
+  while (isa<PHINode>(I) || I->isLifetimeStartOrEnd())
+    I = I->getNextNode();
+  return I;
+}
+
+// Mutual recursion may count on those jumps to keep its stack small.
+bool followsTailCall(const Block &B, const Step &S) {
+  auto HasTailCall = [](const BasicBlock *BB) { return any_of(*BB, isTailCall); };
+  return isa<ReturnInst, BranchInst>(skipMarkers(S.I)) &&
+         (HasTailCall(B.BB) || (isa<ReturnInst>(skipMarkers(&B.BB->front())) &&
+                                any_of(predecessors(B.BB), HasTailCall)));
+}
+
 } // namespace
+
+bool isTailCall(const Instruction &I) {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  if (!Call || !Call->isTailCall() || isa<IntrinsicInst>(Call))
+    return false;
+  const Instruction *Next = skipMarkers(Call->getNextNode());
+  if (isa<BranchInst>(Next) && Next->getNumSuccessors() == 1)
+    Next = skipMarkers(&Next->getSuccessor(0)->front());
+  const auto *Return = dyn_cast<ReturnInst>(Next);
+  const Value *Result = Return ? Return->getReturnValue() : nullptr;
+  return Return && (!Result || Result == Call || isa<PHINode>(Result));
+}
 
 LoopPlan *Block::headOf() const {
   return Innermost && Innermost->L->getHeader() == BB ? Innermost : nullptr;
@@ -48,6 +74,8 @@ bool Flow::hasProbe(const Block &From, const Block &To) {
 }
 
 void Flow::probeBefore(Block &B, Step &S, Reason Why) {
+  if (Why == Reason::LongPath && followsTailCall(B, S))
+    return;
   // Nothing may stand between a musttail call and its return.
   Step *Site = &S;
   if (const CallInst *Tail = B.BB->getTerminatingMustTailCall(); Tail && Tail->comesBefore(S.I))

@@ -31,6 +31,9 @@ inline bool is(const LoopPlan *Loop, Shape Kind) {
   return Loop && Loop->Kind == Kind;
 }
 
+/// Whether the code generator may turn the call into a jump, which a probe after it would prevent.
+bool isTailCall(const llvm::Instruction &I);
+
 class Flow {
 public:
   Flow(llvm::Function &F, const llvm::TargetTransformInfo &TTI, const FunctionCosts &Callees);

@@ -4,6 +4,7 @@
 #include "paths.h"
 
 #include "llvm/Analysis/BranchProbabilityInfo.h"
+#include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
@@ -23,6 +24,8 @@ constexpr float MostLeftUnpaid = 100;
 // small.
 constexpr unsigned FewestOperations = 8;
 constexpr float MostOperationWork = 48;
+// A function that recurs from more places than this walks a tree.
+constexpr size_t MostLinearSites = 4;
 
 class Planner {
 public:
@@ -200,19 +203,26 @@ void Planner::cutCallCycles() {
   probeAtStart(Graph.at(Common), Recurs ? Reason::Recursion : Reason::CallsOut);
 }
 
-// Recursion through one call site may be as deep as the stack, and its returns are then one long
-// path. A function with more sites soon calls again.
+// Recursion that makes one call on a path may be as deep as the stack, and its returns are then one
+// long path. Where a path makes more, it soon calls again, and a probe here would double the cost.
 void Planner::probeReturnFromRecursion() {
   SmallVector<std::pair<Block *, Step *>, 2> Sites;
   for (Block &B : Graph.blocks())
     for (Step &S : B.Steps)
       if (S.C.Recurs)
         Sites.emplace_back(&B, &S);
-  if (Sites.size() != 1)
+  if (Sites.size() > MostLinearSites)
     return;
-  auto [B, S] = Sites.front();
-  if (!B->Innermost && callsItself(*S) && !isa_and_nonnull<ReturnInst>(S->I->getNextNode()))
-    Graph.probeAfter(*B, *S, Reason::Return);
+  for (auto [B, S] : Sites) {
+    const Instruction *Call = S->I;
+    auto SharesPath = [&](const auto &Other) {
+      const Instruction *OtherCall = Other.second->I;
+      return OtherCall != Call &&
+             (isPotentiallyReachable(Call, OtherCall) || isPotentiallyReachable(OtherCall, Call));
+    };
+    if (!B->Innermost && !isTailCall(*Call) && none_of(Sites, SharesPath))
+      Graph.probeAfter(*B, *S, Reason::Return);
+  }
 }
 
 void Planner::boundAndCharge() {

@@ -13,11 +13,8 @@ using namespace llvm;
 namespace nudge {
 namespace {
 
-bool touches(const Function &F, function_ref<bool(const Type &)> Matches) {
-  return any_of(instructions(F), [&](const Instruction &I) {
-    return Matches(*I.getType()) ||
-           any_of(I.operands(), [&](const Use &U) { return Matches(*U->getType()); });
-  });
+bool usesTiles(const Function &F) {
+  return any_of(instructions(F), [](const Instruction &I) { return I.getType()->isX86_AMXTy(); });
 }
 
 // Assembly may keep values in registers that the compiler was not told about.
@@ -36,16 +33,10 @@ StringRef x86Stub(const Function &F, const TargetTransformInfo &TTI) {
   bool HasAVX512 = TTI.isTypeLegal(FixedVectorType::get(Type::getInt1Ty(Context), 16));
   bool HasAVX = TTI.isTypeLegal(FixedVectorType::get(Type::getFloatTy(Context), 8));
   bool HasAPX = TTI.getNumberOfRegisters(TTI.getRegisterClassForType(/*Vector=*/false)) > 16;
-  if (HasAPX || F.hasFnAttribute("no_caller_saved_registers") ||
-      touches(F, [](const Type &T) { return T.isX86_AMXTy(); }) ||
-      hasAssemblyWith(F, {"tmm", "%mm", "=y", "fld"}) ||
+  if (HasAPX || F.hasFnAttribute("no_caller_saved_registers") || usesTiles(F) ||
+      hasAssemblyWith(F, {"tmm", "%mm", "=y"}) ||
       (!HasAVX512 && hasAssemblyWith(F, {"zmm", "%k"})) || (!HasAVX && hasAssemblyWith(F, {"ymm"})))
     return "all";
-  // The x87 stack is empty between functions. Without SSE, all floating point is on it.
-  bool HasSSE = TTI.isTypeLegal(FixedVectorType::get(Type::getDoubleTy(Context), 2));
-  if (touches(
-          F, [&](const Type &T) { return T.isX86_FP80Ty() || (!HasSSE && T.isFloatingPointTy()); }))
-    return HasAVX ? "x87_avx" : "x87_sse";
   if (HasAVX512)
     return "avx512";
   return HasAVX ? "avx" : "sse";

@@ -16,7 +16,7 @@
 
 /*
  * Stubs, by the registers that may be live in the function that calls them.
- *   x86-64:  probe_sse, probe_avx, probe_avx512, probe_x87_sse, probe_x87_avx, probe_all
+ *   x86-64:  probe_sse, probe_avx, probe_avx512, probe_all
  *   aarch64: probe_neon, probe_all (with SVE, where the processor has it)
  *
  * Stand-ins, which take the arguments of the libc function of the same name.

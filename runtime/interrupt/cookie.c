@@ -3,14 +3,24 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unwind.h>
 
 struct stream {
   void *cookie;
   cookie_io_functions_t functions;
 };
 
+__attribute__((used)) static _Unwind_Reason_Code release_on_unwinding(int version,
+                                                                      _Unwind_Action actions) {
+  (void)version;
+  if (actions & _UA_CLEANUP_PHASE)
+    nudge_release();
+  return _URC_CONTINUE_UNWIND;
+}
+
 static ssize_t held_read(void *arg, char *buffer, size_t size) {
   struct stream *stream = arg;
+  NUDGE_ON_UNWIND(release_on_unwinding);
   nudge_hold();
   ssize_t result = stream->functions.read(stream->cookie, buffer, size);
   nudge_release();
@@ -19,6 +29,7 @@ static ssize_t held_read(void *arg, char *buffer, size_t size) {
 
 static ssize_t held_write(void *arg, const char *buffer, size_t size) {
   struct stream *stream = arg;
+  NUDGE_ON_UNWIND(release_on_unwinding);
   nudge_hold();
   ssize_t result = stream->functions.write(stream->cookie, buffer, size);
   nudge_release();
@@ -27,6 +38,7 @@ static ssize_t held_write(void *arg, const char *buffer, size_t size) {
 
 static int held_seek(void *arg, off64_t *offset, int whence) {
   struct stream *stream = arg;
+  NUDGE_ON_UNWIND(release_on_unwinding);
   nudge_hold();
   int result = stream->functions.seek(stream->cookie, offset, whence);
   nudge_release();
@@ -35,6 +47,7 @@ static int held_seek(void *arg, off64_t *offset, int whence) {
 
 static int held_close(void *arg) {
   struct stream *stream = arg;
+  NUDGE_ON_UNWIND(release_on_unwinding);
   nudge_hold();
   int result = stream->functions.close ? stream->functions.close(stream->cookie) : 0;
   nudge_release();

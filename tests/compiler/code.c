@@ -23,12 +23,6 @@ __attribute__((target("avx2"))) int wide(int x) {
   return x;
 }
 
-// CHECK-LABEL: extended:
-// CHECK: __nudge_v1_probe_x87_sse@
-long double extended(long double x) {
-  return x * x;
-}
-
 // CHECK-LABEL: short_copy:
 // CHECK-NOT: __nudge_v1_any
 // CHECK: memcpy@PLT

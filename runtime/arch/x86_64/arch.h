@@ -25,6 +25,7 @@ struct nudge_fenv {
   uint32_t mxcsr;
   uint16_t x87_control;
   uint16_t x87_status;
+  uint32_t x87[27]; /* The whole unit, if it was in use. */
 };
 
 enum {
@@ -32,34 +33,44 @@ enum {
   NUDGE_MXCSR_DEFAULT = 0x1f80,
   NUDGE_X87_CONTROL_DEFAULT = 0x37f,
   NUDGE_X87_STATUS_FLAGS = 0xff,
+  NUDGE_X87_STATUS_TOP = 0x3800, /* Zero when the stack is empty, since compilers never fill it. */
 };
 
-/* Saves the environment and selects the default modes, as the kernel does for a signal handler. */
+static inline int nudge_x87_in_use(const struct nudge_fenv *saved) {
+  return (saved->x87_control ^ NUDGE_X87_CONTROL_DEFAULT) |
+         (saved->x87_status & NUDGE_X87_STATUS_TOP);
+}
+
+/*
+ * Saves the environment and the x87 stack, and selects the default modes, as the kernel does for a
+ * signal handler.
+ */
 static inline void nudge_fenv_enter(struct nudge_fenv *saved) {
   static const uint32_t default_mxcsr = NUDGE_MXCSR_DEFAULT;
   __asm__ volatile("stmxcsr %0; fnstcw %1; fnstsw %2"
                    : "=m"(saved->mxcsr), "=m"(saved->x87_control), "=m"(saved->x87_status));
   if (__builtin_expect((saved->mxcsr & ~NUDGE_MXCSR_FLAGS) != NUDGE_MXCSR_DEFAULT, 0))
     __asm__ volatile("ldmxcsr %0" : : "m"(default_mxcsr));
-  if (__builtin_expect(saved->x87_control != NUDGE_X87_CONTROL_DEFAULT, 0))
-    __asm__ volatile("fninit");
+  if (__builtin_expect(nudge_x87_in_use(saved), 0))
+    __asm__ volatile("fnsave %0" : "=m"(saved->x87));
 }
 
 /* Loading MXCSR costs less than reading it. The x87 status can only be loaded with all the rest. */
-static inline void nudge_fenv_leave(const struct nudge_fenv *saved) {
+static inline void nudge_fenv_leave(struct nudge_fenv *saved) {
   uint16_t control;
   uint16_t status;
   __asm__ volatile("ldmxcsr %2; fnstcw %0; fnstsw %1"
                    : "=m"(control), "=m"(status)
                    : "m"(saved->mxcsr));
-  if (__builtin_expect(control != saved->x87_control ||
-                           ((status ^ saved->x87_status) & NUDGE_X87_STATUS_FLAGS),
-                       0)) {
-    uint32_t x87[7];
-    __asm__ volatile("fnstenv %0" : "=m"(x87));
-    x87[0] = saved->x87_control;
-    x87[1] = (x87[1] & ~NUDGE_X87_STATUS_FLAGS) | (saved->x87_status & NUDGE_X87_STATUS_FLAGS);
-    __asm__ volatile("fldenv %0" : : "m"(x87));
+  if (__builtin_expect(nudge_x87_in_use(saved), 0)) {
+    __asm__ volatile("frstor %0" : : "m"(saved->x87));
+  } else if (__builtin_expect(control != saved->x87_control ||
+                                  ((status ^ saved->x87_status) & NUDGE_X87_STATUS_FLAGS),
+                              0)) {
+    __asm__ volatile("fnstenv %0" : "=m"(saved->x87));
+    saved->x87[0] = saved->x87_control;
+    saved->x87[1] = saved->x87_status;
+    __asm__ volatile("fldenv %0" : : "m"(saved->x87));
   }
 }
 

@@ -4,7 +4,8 @@
  * Each saves the integer registers and asks nudge_poll(), which uses no others, whether anything
  * is due. Only then does it save the rest. The compiler picks the stub that covers what the probed
  * function can have live: all vector state is caller-saved, so its callers have none. Code built
- * for SSE thus pays for sixteen moves, and never wakes the wide units.
+ * for SSE thus pays for sixteen moves, and never wakes the wide units. nudge_deliver() looks after
+ * the x87 stack, which is seldom in use.
  */
 #include "abi.h"
 
@@ -114,7 +115,6 @@ stub NUDGE_ABI(probe_avx)
 end_stub NUDGE_ABI(probe_avx)
 
 stub NUDGE_ABI(probe_avx512)
-.Lavx512:
 	testb $0xe0, nudge_xsave_mask(%rip)
 	jz .Lavx
 	sub $2176, %rsp
@@ -136,32 +136,6 @@ stub NUDGE_ABI(probe_avx512)
 	load_low zmm, 64, 2112
 end_stub NUDGE_ABI(probe_avx512)
 
-/* The handler needs an empty x87 stack, which emms gives it at less cost than fninit. */
-.macro deliver_under_fxsave
-	sub $512, %rsp
-	fxsave64 (%rsp)
-	emms
-	call nudge_deliver
-	fxrstor64 (%rsp)
-.endm
-
-/* A function that uses the x87 stack seldom has anything on it at a probe. It never fills it. */
-.macro if_x87_is_empty label
-	fnstsw %ax
-	test $0x3800, %ax
-	jz \label
-.endm
-
-stub NUDGE_ABI(probe_x87_sse)
-	if_x87_is_empty .Lsse
-	deliver_under_fxsave
-end_stub NUDGE_ABI(probe_x87_sse)
-
-stub NUDGE_ABI(probe_x87_avx)
-	if_x87_is_empty .Lavx512
-	jmp .Lall
-end_stub NUDGE_ABI(probe_x87_avx)
-
 /* Everything but the protection keys, which belong to the thread and not to a function. */
 .macro xsave_mask
 	mov nudge_xsave_mask(%rip), %eax
@@ -170,11 +144,14 @@ end_stub NUDGE_ABI(probe_x87_avx)
 .endm
 
 stub NUDGE_ABI(probe_all)
-.Lall:
 	mov nudge_xsave_bytes(%rip), %rax
 	test %rax, %rax
 	jnz 1f
-	deliver_under_fxsave
+	sub $512, %rsp
+	fxsave64 (%rsp)
+	emms
+	call nudge_deliver
+	fxrstor64 (%rsp)
 	jmp 9f
 1:	sub %rax, %rsp
 	and $-64, %rsp
