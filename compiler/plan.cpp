@@ -49,7 +49,6 @@ private:
   void boundAndCharge();
   void relieveCallers();
   void choosePromoted(const Loop &L);
-  bool canReturnUnprobed();
   void summarize();
 
   void probeAtStart(Block &B, Reason Why) { Graph.probeBefore(B, B.Steps.front(), Why); }
@@ -89,7 +88,7 @@ Plan Planner::run() && {
 void Planner::probeCallback() {
   bool IsMethod = F.getName().starts_with("_ZN") && !F.arg_empty() &&
                   F.getArg(0)->getDereferenceableBytes() && !F.hasGlobalUnnamedAddr();
-  if (!Escapes || (IsMethod && !F.hasAddressTaken()) || !canReturnUnprobed())
+  if (!Escapes || (IsMethod && !F.hasAddressTaken()))
     return;
   probeAtStart(Entry, Reason::Entry);
   if (!F.isInterposable())
@@ -268,18 +267,13 @@ void Planner::choosePromoted(const Loop &L) {
     choosePromoted(*Inner);
 }
 
-bool Planner::canReturnUnprobed() {
-  bool Returns = false;
-  Graph.findExposed(Entry, nullptr, /*TrustCallees=*/true,
-                    [&](Block &, Step &S) { Returns |= isa<ReturnInst>(S.I); });
-  return Returns;
-}
-
 void Planner::summarize() {
   Cost &Summary = Graph.Result.ToCallers;
-  Summary.AlwaysProbes = !canReturnUnprobed();
-  Graph.findExposed(Entry, nullptr, /*TrustCallees=*/true,
-                    [&](Block &, Step &S) { Summary.CallsOut |= S.C.CallsOut; });
+  Summary.AlwaysProbes = true;
+  Graph.findExposed(Entry, nullptr, /*TrustCallees=*/true, [&](Block &, Step &S) {
+    Summary.CallsOut |= S.C.CallsOut;
+    Summary.AlwaysProbes &= !isa<ReturnInst>(S.I);
+  });
 }
 
 } // namespace
