@@ -136,7 +136,8 @@ LoopPlan planLoop(Loop &L, const LoopBody &Body, ScalarEvolution &SE) {
   if (Body.HasProbes)
     return Plan;
   uint64_t MostTrips = SE.getSmallConstantMaxTripCount(&L);
-  if (MostTrips && MostTrips * Body.MostWork <= MostBoundedWork &&
+  // A back edge that is never taken may as well have a probe, which needs no proof.
+  if (MostTrips > 1 && MostTrips * Body.MostWork <= MostBoundedWork &&
       MostTrips * countPossibleMisses(L, SE) <= MostBoundedMisses) {
     Plan.Kind = Shape::Bounded;
     Plan.MostTrips = MostTrips;

@@ -49,8 +49,8 @@ int nudge_after(uint64_t delay_ns, void (*handler)(void *arg), void *arg);
 int nudge_every_work(uint64_t units, void (*handler)(void *arg, uint64_t work), void *arg);
 
 /*
- * The calling thread's logical clock: the work that probed code has done on it, at one to a few units
- * an instruction. The clock stands still in handlers, those of signals included.
+ * The calling thread's logical clock: the work that probed code has done on it, at one to a few
+ * units an instruction. The clock stands still in handlers, those of signals included.
  */
 uint64_t nudge_work(void);
 
