@@ -131,7 +131,9 @@ void nudge_schedule_repair(struct nudge_schedule *schedule) {
   for (uint32_t i = 0; i < schedule->slots; i++) {
     struct nudge_handler *handler = schedule->by_id[i];
     schedule->count += handler != NULL;
-    if (handler && !handler->disabled)
+    /* An event source's entry has a queue of its own. */
+    if (handler && !handler->disabled &&
+        (handler->queue == &schedule->timed || handler->queue == &schedule->counted))
       nudge_queue_insert(handler);
   }
 }

@@ -5,6 +5,8 @@
 // RUN: %if cross %{ %cross-cc -O2 %s -o %t && %cross-run %t %}
 
 #include "Inputs/sources.h"
+#include <setjmp.h>
+#include <signal.h>
 
 static struct pair shared;
 
@@ -93,9 +95,38 @@ static void causes_no_eintr(void) {
   EXPECT(read(quiet.near, &(char){0}, 1) == -1 && errno == EAGAIN);
 }
 
+static sigjmp_buf landing;
+
+static void jump(int number) {
+  siglongjmp(landing, number); // NOLINT(bugprone-signal-handler): the jump is under test.
+}
+
+static void drain_and_raise(void *arg, int ready) {
+  note_and_drain(arg, ready);
+  raise(SIGUSR1);
+}
+
+static void signal_jumps_out_of_a_handler(void) {
+  static struct reader reader;
+  struct pair pipe = pipe_pair(O_NONBLOCK);
+  reader.fd = pipe.near;
+  int id = watch(&reader, POLLIN, drain_and_raise);
+  signal(SIGUSR1, jump);
+  sigsetjmp(landing, true);
+  if (reader.calls.calls < 3) {
+    put(pipe.far);
+    spin_until(&reader.calls, 4);
+  }
+  nudge_disable(id);
+  put(pipe.far);
+  settle();
+  EXPECT(reader.calls.calls == 3 && nudge_cancel(id) == 0);
+}
+
 int main(void) {
   threads_leave_nothing_open();
   both_sides_go_on(false);
   both_sides_go_on(true);
   causes_no_eintr();
+  signal_jumps_out_of_a_handler();
 }
