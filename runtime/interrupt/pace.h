@@ -3,10 +3,13 @@
  *
  * Each clock read is a sample of how much work the thread does in a tick. Where that rate is
  * steady, one grant reaches the deadline, and an interval costs one read. But code may slow down in
- * the middle of a grant. So a second rate stands for the slow stretches, and no grant is so large
- * that it would be late at that rate. It falls when a grant is late all the same, and creeps up
- * with each interval. It settles where about one interval in 250 is late, so a program pays only
- * for the reads that it needs.
+ * the middle of a grant, so no grant is so large that it would be late at a cautious rate.
+ *
+ * Two guesses at that rate compete, and the higher is used: a rate for the program's slow
+ * stretches, which suits phases that alternate, and a share of the current rate, which suits noise
+ * within a phase. Both fall when a grant is late all the same, and creep up with each interval.
+ * They settle where about one interval in 250 is late, so a program pays only for the reads that it
+ * needs.
  */
 #ifndef NUDGE_INTERRUPT_PACE_H
 #define NUDGE_INTERRUPT_PACE_H
@@ -15,10 +18,11 @@
 #include "interrupt/thread.h"
 
 enum {
-  NUDGE_PACE_BITS = 20,  /* Fraction bits of a rate. */
-  NUDGE_PACE_STEPS = 8,  /* An interval is cut into about this many grants at most. */
-  NUDGE_PACE_FALL = 8,   /* A late grant takes this part off the slow rate. */
-  NUDGE_PACE_RISE = 1800 /* An interval adds this part. */
+  NUDGE_PACE_BITS = 20, /* Fraction bits of a rate or a share. */
+  NUDGE_PACE_ONE = 1 << NUDGE_PACE_BITS,
+  NUDGE_PACE_LEAST_SHARE = NUDGE_PACE_ONE / 8, /* An interval takes about six grants at this. */
+  NUDGE_PACE_FALL = 6,                         /* A late grant takes this part off each guess. */
+  NUDGE_PACE_RISE = 1300                       /* An interval adds this part. */
 };
 
 struct nudge_pace {
@@ -29,7 +33,8 @@ struct nudge_pace {
   uint64_t rate;    /* Work a tick, as are the next two. */
   uint64_t slow_rate;
   uint64_t doubted_rate; /* The rate before the last grant, if that was very late. Else 0. */
-  int64_t shortest;      /* Bounds on the time that a grant aims for, in ticks. */
+  uint64_t share;
+  int64_t shortest; /* Bounds on the time that a grant aims for, in ticks. */
   int64_t longest;
 };
 
@@ -39,6 +44,7 @@ static inline struct nudge_pace nudge_pace_make(void) {
   uint64_t longest = nudge_ns_to_ticks(LONGEST_NS);
   return (struct nudge_pace){.rate = ((uint64_t)LONGEST_NS << NUDGE_PACE_BITS) / longest,
                              .slow_rate = UINT64_MAX,
+                             .share = NUDGE_PACE_ONE,
                              .shortest = (int64_t)nudge_ns_to_ticks(SHORTEST_NS),
                              .longest = (int64_t)longest};
 }
@@ -53,8 +59,11 @@ static inline void nudge_pace_restart(struct nudge_pace *pace, uint64_t now, uin
 static inline void nudge_pace_slow_down(struct nudge_pace *pace, uint64_t rate) {
   if (pace->slow_rate > 2 * rate)
     pace->slow_rate = 2 * rate;
-  if (pace->slow_rate > rate / NUDGE_PACE_STEPS)
+  if (pace->slow_rate > rate * NUDGE_PACE_LEAST_SHARE >> NUDGE_PACE_BITS)
     pace->slow_rate -= pace->slow_rate / NUDGE_PACE_FALL;
+  pace->share -= pace->share / NUDGE_PACE_FALL;
+  if (pace->share < NUDGE_PACE_LEAST_SHARE)
+    pace->share = NUDGE_PACE_LEAST_SHARE;
 }
 
 /* Learns from a clock read. Returns whether the last grant was late. */
@@ -96,6 +105,8 @@ static inline bool nudge_pace_observe(struct nudge_pace *pace, uint64_t now, uin
 static inline void nudge_pace_count_interval(struct nudge_pace *pace) {
   if (pace->slow_rate < pace->rate)
     pace->slow_rate += (pace->slow_rate / NUDGE_PACE_RISE) + 1;
+  if (pace->share < NUDGE_PACE_ONE)
+    pace->share += pace->share / NUDGE_PACE_RISE;
 }
 
 /* The budget for reaching `deadline`, at little risk of passing it by more than `grace`. */
@@ -110,7 +121,7 @@ static inline int64_t nudge_pace_budget(struct nudge_pace *pace, uint64_t now, u
     step = pace->shortest;
   uint64_t units = (uint64_t)step * pace->rate;
   if (pace->slow_rate < pace->rate) {
-    uint64_t floor = pace->rate / NUDGE_PACE_STEPS;
+    uint64_t floor = pace->rate * pace->share >> NUDGE_PACE_BITS;
     uint64_t safe = (uint64_t)(step + grace) * (pace->slow_rate > floor ? pace->slow_rate : floor);
     if (units > safe)
       units = safe;
