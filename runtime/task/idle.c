@@ -171,6 +171,7 @@ static uint64_t time_to_sleep(const struct nudge_worker *worker) {
 
 /* The caller is a searcher before and after. Returns false if the run is over. */
 static bool rest(struct nudge_worker *worker) {
+  nudge_worker_share_blocks(worker);
   nudge_spin_lock(&nudge_idle.lock);
   list_sleeper(worker);
   bool decided = close_if_done();

@@ -141,7 +141,6 @@ static void *work(void *arg) {
 
   struct nudge_pool *pool = nudge_scheduler.pool;
   nudge_pool_return(pool, &pool->tasks, &worker->cache.tasks, SIZE_MAX);
-  nudge_pool_return(pool, &pool->warm, &worker->cache.blocks, SIZE_MAX);
   if (!worker->error)
     nudge_poller_close(&worker->poller);
   nudge_signals_set_home(worker->index, NULL);

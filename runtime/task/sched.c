@@ -96,6 +96,8 @@ void nudge_sched_serve(struct nudge_worker *worker, uint64_t now) {
   worker->now = now;
   if (nudge_timers_may_be_due(&worker->timers, now) || wants_dispatch(worker))
     collect(worker);
+  if (nudge_unlikely(nudge_peek(&nudge_scheduler.shortage)))
+    nudge_worker_share_blocks(worker);
   if (!nudge_run_queue_length(&worker->preempted))
     worker->owed_at = now + (uint64_t)nudge_scheduler.patience;
   worker->owed = nudge_is_before(worker->owed_at, now);

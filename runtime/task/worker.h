@@ -82,6 +82,14 @@ static inline struct nudge_worker *nudge_this_worker(void) {
   return (struct nudge_worker *)nudge_self.worker;
 }
 
+/* Lets the other workers use the blocks in its cache, since they may be unable to warm their own.
+ */
+static inline void nudge_worker_share_blocks(struct nudge_worker *worker) {
+  struct nudge_pool *pool = nudge_scheduler.pool;
+  if (worker->cache.blocks.first)
+    nudge_pool_return(pool, &pool->warm, &worker->cache.blocks, SIZE_MAX);
+}
+
 static inline bool nudge_worker_has_work(const struct nudge_worker *worker) {
   return nudge_run_queue_length(&worker->fresh) || nudge_run_queue_length(&worker->preempted);
 }

@@ -71,6 +71,16 @@ static bool use_up_mappings(size_t but) {
   return false;
 }
 
+/* Leaves a free block with this worker, which never rests, and has the other one need it. */
+static void lend_a_block(void *arg) {
+  (void)arg;
+  join(spawn(nothing, NULL));
+  threads_left = 0;
+  bool ran = false;
+  detach(set_flag, &ran);
+  spin_until(&ran);
+}
+
 static rlim_t set_limit(int resource, rlim_t most) {
   struct rlimit limit;
   EXPECT(getrlimit(resource, &limit) == 0);
@@ -106,6 +116,9 @@ int main(int argc, char **argv) {
     config.workers = 1;
     expected_error = EAGAIN;
     run_with(config, spawn_to_the_limit);
+    threads_left = 20;
+    run_with((nudge_config){.workers = 2, .stack_bytes = 1 << 20, .no_preemption = true},
+             lend_a_block);
   } else {
     rlim_t before = set_limit(RLIMIT_NOFILE, 16);
     config.workers = 16;
