@@ -5,6 +5,7 @@
 #include "posix/entry.h"
 
 #include "arch.h"
+#include "posix/allocator.h"
 #include "posix/calls.h"
 #include "task/park.h"
 
@@ -32,9 +33,11 @@ static bool has_tasks(void) {
 }
 #endif
 
+#define IS_OURS() (has_tasks() && !nudge_is_in_allocator(__builtin_return_address(0)))
+
 #define DEFINE_AS(entry, name, parameters, arguments)                                              \
   NUDGE_ENTRY int entry parameters {                                                               \
-    return has_tasks() ? nudge_##name arguments : nudge_libc.name arguments;                       \
+    return IS_OURS() ? nudge_##name arguments : nudge_libc.name arguments;                         \
   }
 #define DEFINE(name, prefix, parameters, arguments) DEFINE_AS(name, name, parameters, arguments)
 
@@ -65,7 +68,7 @@ NUDGE_ENTRY long syscall(long number, ...) {
   va_end(list);
 
   long result;
-  if (number == SYS_futex && has_tasks())
+  if (number == SYS_futex && IS_OURS())
     result = nudge_futex(a[0], a[1], a[2], a[3], a[4], a[5]);
   else if (number == SYS_gettid && has_tasks())
     result = nudge_gettid();

@@ -50,6 +50,20 @@ static int attempt(void *lock, uint64_t *pause_ns) {
   return EBUSY;
 }
 
+/*
+ * With interrupts held off, the caller may be a probed allocator, inside which no task should be
+ * suspended. An allocator's locks are held only by code that is running, so block the worker for a
+ * while first. A holder that is a task cannot be running if there is no other worker.
+ */
+static int lock_while_held(pthread_mutex_t *mutex) {
+  int owner = __atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED);
+  if (owner >= NUDGE_FIRST_TASK_ID && !nudge_this_worker()->thieves)
+    return ETIMEDOUT;
+  uint64_t end = nudge_deadline(NUDGE_LONG_PAUSE_NS);
+  struct timespec time = {(time_t)(end / NUDGE_NS_PER_SECOND), (long)(end % NUDGE_NS_PER_SECOND)};
+  return nudge_libc.pthread_mutex_clocklock(mutex, CLOCK_MONOTONIC, &time);
+}
+
 static inline int lock(pthread_mutex_t *mutex, struct nudge_limit limit) {
   struct request request = {mutex, limit};
   if (goes_by_proxy(mutex))
@@ -57,8 +71,14 @@ static inline int lock(pthread_mutex_t *mutex, struct nudge_limit limit) {
   if (!nudge_posix_may_park())
     return lock_in_libc(&request);
   int result = try_in_libc(mutex);
-  return result == EBUSY ? nudge_contend((struct nudge_contest){mutex, mutex, attempt}, limit)
-                         : result;
+  if (result != EBUSY)
+    return result;
+  if (nudge_self.abi.held && !limit.time) {
+    result = lock_while_held(mutex);
+    if (result != ETIMEDOUT)
+      return result;
+  }
+  return nudge_contend((struct nudge_contest){mutex, mutex, attempt}, limit);
 }
 
 int nudge_pthread_mutex_lock(pthread_mutex_t *mutex) {

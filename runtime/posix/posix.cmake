@@ -9,7 +9,8 @@ add_library(nudge-posix OBJECT
 target_link_libraries(nudge-posix PRIVATE nudge-runtime-options)
 
 foreach(kind shared static)
-  add_library(nudge-entry-${kind} OBJECT posix/entry.c posix/libc.c posix/threads.c)
+  add_library(nudge-entry-${kind} OBJECT
+    posix/allocator.c posix/entry.c posix/libc.c posix/threads.c)
   target_link_libraries(nudge-entry-${kind} PRIVATE nudge-runtime-options)
 endforeach()
 
