@@ -20,7 +20,7 @@ enum {
 static struct bucket {
   _Alignas(NUDGE_CACHE_LINE) nudge_spin lock;
   _Atomic uint32_t departures; /* Counts the ends of calls that were marked closed. */
-  LIST_HEAD(, nudge_call) calls;
+  LIST_HEAD(, nudge_call) calls, closers;
   _Atomic uint8_t hints[HINTS];
 } buckets[BUCKETS];
 
@@ -35,7 +35,7 @@ _Atomic uint8_t *nudge_call_hint(int fd) {
 /* The calls belong to threads and tasks that the child lacks. Untouched pages stay untouched. */
 static void forget_calls(void) {
   for (struct bucket *bucket = buckets; bucket < buckets + BUCKETS; bucket++) {
-    if (!LIST_EMPTY(&bucket->calls) || bucket->lock)
+    if (!LIST_EMPTY(&bucket->calls) || !LIST_EMPTY(&bucket->closers) || bucket->lock)
       memset(bucket, 0, sizeof *bucket);
   }
 }
@@ -45,11 +45,25 @@ static void prepare_for_fork(void) {
   nudge_after_fork(&prepared, forget_calls);
 }
 
+/* With the lock held. */
+static bool is_closing(const struct bucket *bucket, int fd) {
+  const struct nudge_call *closer = LIST_FIRST(&bucket->closers);
+  while (closer && closer->fd != fd)
+    closer = LIST_NEXT(closer, link);
+  return closer != NULL;
+}
+
 void nudge_call_enter(struct nudge_call *call, int fd, uint64_t deadline) {
   prepare_for_fork();
   *call = (struct nudge_call){.fd = fd, .deadline = deadline, .task = nudge_current()};
   struct bucket *bucket = bucket_of(fd);
   nudge_spin_lock(&bucket->lock);
+  if (nudge_unlikely(is_closing(bucket, fd))) {
+    nudge_spin_unlock(&bucket->lock);
+    call->fd = -1;
+    bucket = bucket_of(call->fd);
+    nudge_spin_lock(&bucket->lock);
+  }
   LIST_INSERT_HEAD(&bucket->calls, call, link);
   nudge_spin_unlock(&bucket->lock);
 }
@@ -85,12 +99,19 @@ int nudge_close(int fd) {
   prepare_for_fork();
   struct bucket *bucket = bucket_of(fd);
   nudge_spin_lock(&bucket->lock);
+  if (fd < 0 || is_closing(bucket, fd)) {
+    nudge_spin_unlock(&bucket->lock);
+    return -EBADF;
+  }
+  struct nudge_call closer = {.fd = fd};
+  LIST_INSERT_HEAD(&bucket->closers, &closer, link);
   while (end_calls(bucket, fd)) {
     uint32_t seen = bucket->departures;
     nudge_spin_unlock(&bucket->lock);
     nudge_futex_wait(&bucket->departures, seen, NUDGE_FOREVER);
     nudge_spin_lock(&bucket->lock);
   }
+  LIST_REMOVE(&closer, link);
   nudge_poke(nudge_call_hint(fd), 0);
   long result = nudge_arch_syscall(SYS_close, fd, 0, 0, 0, 0, 0);
   nudge_spin_unlock(&bucket->lock);

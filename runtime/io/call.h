@@ -18,7 +18,7 @@
 #include <sys/syscall.h>
 
 struct nudge_call {
-  int fd;
+  int fd; /* -1, which every system call refuses, if nudge_close() came first. */
   uint64_t deadline;
   nudge_task *task;    /* Null on a plain thread. */
   _Atomic bool closed; /* nudge_close() waits for this call to end. */

@@ -98,8 +98,9 @@ static ssize_t transfer_at(int fd, enum nudge_watch_kind kind, void *buffer, siz
     return -EINVAL;
   struct nudge_call call;
   nudge_call_enter(&call, fd, NUDGE_FOREVER);
-  bool has_offsets = nudge_arch_syscall(SYS_preadv, fd, 0, 0, 0, 0, 0) != -ESPIPE;
-  return nudge_call_leave(&call, has_offsets ? transfer(fd, kind, buffer, size, offset) : -ESPIPE);
+  bool has_offsets = nudge_arch_syscall(SYS_preadv, call.fd, 0, 0, 0, 0, 0) != -ESPIPE;
+  return nudge_call_leave(&call,
+                          has_offsets ? transfer(call.fd, kind, buffer, size, offset) : -ESPIPE);
 }
 
 ssize_t nudge_pread(int fd, void *buffer, size_t size, int64_t offset) {
@@ -113,8 +114,8 @@ ssize_t nudge_pwrite(int fd, const void *buffer, size_t size, int64_t offset) {
 int nudge_fsync(int fd) {
   struct nudge_call call;
   nudge_call_enter(&call, fd, NUDGE_FOREVER);
-  return (int)nudge_call_leave(&call,
-                               step((struct nudge_watch){.kind = NUDGE_WATCH_FSYNC, .fd = fd}));
+  return (int)nudge_call_leave(
+      &call, step((struct nudge_watch){.kind = NUDGE_WATCH_FSYNC, .fd = call.fd}));
 }
 
 /* A ring would not wait for the other end of a FIFO. */

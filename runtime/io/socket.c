@@ -4,9 +4,19 @@
 #include "task/worker.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 
-/* A descriptor's hint: the plan for its next read. What is above these counts reads that wait. */
-enum { TRY_FIRST, YIELD_FIRST, READS_THAT_WAIT_FIRST = 15 };
+/* What a descriptor's last reads suggest for the next. It is kept as the descriptor's hint. */
+union plan {
+  struct {
+    uint8_t drained : 1; /* The last read was short. */
+    uint8_t misses : 3;  /* How many first tries in a row found nothing. */
+    uint8_t waits : 4;   /* How many more reads wait before they try. */
+  };
+  uint8_t hint;
+};
+
+enum { MOST_MISSES = 4 };
 
 /* A system call cannot be preempted, so a long send on a stream is cut, and yields at the cuts. */
 enum { MOST_BYTES_A_STEP = 64 << 10 };
@@ -52,6 +62,16 @@ static long socket_type(int fd) {
   return error ? error : type;
 }
 
+/* Waits for input. False if an error is next, which a receive would take from the next call. */
+static bool has_more(const struct nudge_call *call) {
+  int ready = nudge_ready(call->fd, POLLIN, call->deadline);
+  int bytes = 0;
+  if (ready < 0 || (ready & (POLLERR | POLLHUP)) != (POLLERR | POLLHUP))
+    return ready >= 0;
+  nudge_arch_syscall(SYS_ioctl, call->fd, FIONREAD, (long)&bytes, 0, 0, 0);
+  return bytes > 0;
+}
+
 /* Moves the bytes of `pieces` that follow the first `done`. Returns the new total. */
 static size_t move_rest(struct nudge_call *call, const struct transfer *first,
                         const struct iovec *pieces, size_t count, size_t done) {
@@ -64,7 +84,7 @@ static size_t move_rest(struct nudge_call *call, const struct transfer *first,
           .flags = first->flags & ~MSG_FASTOPEN};
       if (call->deadline && nudge_may_park())
         nudge_yield();
-      long moved = call->closed ? 0 : step(call, &rest);
+      long moved = call->closed || !(is_send(first) || has_more(call)) ? 0 : step(call, &rest);
       if (moved <= 0)
         return done;
       done += moved;
@@ -119,30 +139,39 @@ ssize_t nudge_sendmsg(int fd, const struct msghdr *message, int flags, uint64_t 
       deadline);
 }
 
+/* Each miss in a row doubles the number of reads that wait. */
+static union plan after_short_read(union plan plan, bool missed) {
+  plan.drained = true;
+  if (plan.waits) {
+    plan.waits--;
+  } else if (missed) {
+    plan.waits = (1 << plan.misses) - 1;
+    plan.misses += plan.misses < MOST_MISSES;
+  } else {
+    plan.misses = 0;
+  }
+  return plan;
+}
+
 /*
  * Where requests and replies alternate, a read that tried at once would find nothing. On a busy
  * worker, the next request has often come once the other tasks have had their turn, and then the
- * read needs no watch at all. Where that fails, the next reads wait before they try. That is safe,
- * since a watch ends at once if there is data after all.
+ * read needs no watch at all. Where that keeps failing, the next reads wait before they try. That
+ * is safe, since a watch ends at once if there is data after all.
  */
 long nudge_socket_read(struct nudge_call *call, void *buffer, size_t size) {
   _Atomic uint8_t *hint = nudge_call_hint(call->fd);
-  unsigned plan = call->deadline && nudge_may_park() ? nudge_peek(hint) : TRY_FIRST;
-  if (plan > YIELD_FIRST)
+  union plan plan = {.hint = call->deadline && nudge_may_park() ? nudge_peek(hint) : 0};
+  if (plan.waits)
     nudge_call_wait(call, POLLIN);
-  else if (plan == YIELD_FIRST && nudge_run_queue_length(&nudge_this_worker()->fresh))
+  else if (plan.drained && nudge_run_queue_length(&nudge_this_worker()->fresh))
     nudge_yield();
   if (call->closed)
     return -EBADF;
   struct transfer transfer = {.number = SYS_recvfrom, .buffer = buffer, .size = size};
   long result = step(call, &transfer);
-  if (result <= 0 || (size_t)result == size)
-    plan = TRY_FIRST;
-  else if (plan > YIELD_FIRST)
-    plan--;
-  else
-    plan = transfer.found_empty ? YIELD_FIRST + READS_THAT_WAIT_FIRST : YIELD_FIRST;
-  nudge_poke(hint, plan);
+  bool drained = result > 0 && (size_t)result < size;
+  nudge_poke(hint, drained ? after_short_read(plan, transfer.found_empty).hint : 0);
   return result;
 }
 
@@ -178,7 +207,7 @@ static long try_accept(struct nudge_call *call, void *arg) {
 int nudge_accept(int listener, struct sockaddr *peer, socklen_t *peer_size, uint64_t deadline) {
   struct nudge_call call;
   nudge_call_enter(&call, listener, deadline);
-  long result = make_nonblocking(listener);
+  long result = make_nonblocking(call.fd);
   if (result >= 0)
     result = nudge_call_retry(&call, POLLIN, try_accept,
                               &(struct peer){.address = peer, .size = (long)peer_size});
@@ -198,7 +227,7 @@ static long try_connect(struct nudge_call *call, void *arg) {
 int nudge_connect(int fd, const struct sockaddr *peer, socklen_t peer_size, uint64_t deadline) {
   struct nudge_call call;
   nudge_call_enter(&call, fd, deadline);
-  long flags = make_nonblocking(fd);
+  long flags = make_nonblocking(call.fd);
   if (flags < 0)
     return (int)nudge_call_leave(&call, flags);
   long result = nudge_call_retry(&call, POLLOUT, try_connect,

@@ -35,8 +35,13 @@ static void gather_descriptors(struct nudge_sources *set) {
     if (error)
       fd_is_ready(&source->watch, error);
   }
-  if (nudge_poller_pending(&set->poller))
+  if (!nudge_poller_pending(&set->poller))
+    return;
+  /* The kernel hands over a batch at a time, and the highest priority may be in the last. */
+  uint32_t rounds = set->count;
+  do
     nudge_poller_dispatch(&set->poller);
+  while (set->poller.backlog && rounds--);
 }
 
 /* The acquire lets the handler see the entries that the producer wrote before the head. */

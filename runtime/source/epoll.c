@@ -199,8 +199,8 @@ static void epoll_collect(struct nudge_poller *poller) {
     fill_batch(epoll, 0);
   for (int i = 0; i < epoll->collected; i++)
     deliver(epoll, epoll->batch[i]);
+  poller->backlog = epoll->collected == BATCH;
   epoll->collected = 0;
-  poller->backlog = false;
 }
 
 /* Epoll counts in milliseconds. A long sleep ends early, and a short one is left to ppoll(). */

@@ -167,7 +167,8 @@ static void uring_collect(struct nudge_poller *poller) {
     io_uring_cqe_seen(ring, completion);
     completed(poller, tag, result, more);
   }
-  poller->backlog = io_uring_sq_ready(ring) || io_uring_cq_ready(ring);
+  poller->backlog =
+      io_uring_sq_ready(ring) || io_uring_cq_ready(ring) || (*poller->signal & poller->signal_mask);
 }
 
 static int uring_sleep(struct nudge_poller *poller, uint64_t timeout_ns) {

@@ -83,6 +83,24 @@ static void close_races_with_a_reader(void) {
   }
 }
 
+static void use_after_close(void *arg) {
+  struct job *job = arg;
+  read_once(job);
+  EXPECT(job->result == -EBADF && nudge_write(job->fd, "x", 1, NEVER) == -EBADF);
+  EXPECT(nudge_read(job->fd, &(char){0}, 1, NEVER) == -EBADF && nudge_close(job->fd) == -EBADF);
+}
+
+/* The woken task may run before the closer has finished. */
+static void closing_is_final(void) {
+  struct pair pair = socket_pair(0);
+  struct job job = {.fd = pair.near};
+  nudge_task *user = spawn(use_after_close, &job);
+  nudge_sleep(MS);
+  EXPECT(nudge_close(pair.near) == 0);
+  join(user);
+  EXPECT(close(pair.far) == 0);
+}
+
 static void plain_close_after_a_timeout(void) {
   for (int round = 0; round < 50; round++) {
     struct pair pair = round % 2 ? pipe_pair(0) : socket_pair(0);
@@ -149,6 +167,7 @@ static void child_does_its_own_io(void) {
 static void test(void *arg) {
   (void)arg;
   close_ends_every_wait();
+  closing_is_final();
   close_races_with_a_reader();
   plain_close_after_a_timeout();
   timeouts_lose_no_data();

@@ -96,6 +96,16 @@ static void failures_reach_the_caller(void) {
   EXPECT(job.result == -ECONNRESET && nudge_close(job.fd) == 0 && nudge_close(deaf.fd) == 0);
 }
 
+static void reset_follows_a_partial_receive(void) {
+  struct pair pair = tcp_pair();
+  char buffer[8];
+  put(pair.far);
+  setsockopt(pair.far, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
+  close(pair.far);
+  EXPECT(nudge_recvfrom(pair.near, buffer, 8, MSG_WAITALL, NULL, NULL, NEVER) == 1);
+  EXPECT(nudge_read(pair.near, buffer, 8, NEVER) == -ECONNRESET && nudge_close(pair.near) == 0);
+}
+
 static void answer_datagram(void *server) {
   int fd = ((struct endpoint *)server)->fd;
   struct endpoint peer;
@@ -184,6 +194,7 @@ static void queued_error_causes_no_spin(void) {
 static void test(void *arg) {
   (void)arg;
   failures_reach_the_caller();
+  reset_follows_a_partial_receive();
   datagrams_keep_their_bounds();
   queued_error_causes_no_spin();
   messages_arrive_whole();

@@ -54,7 +54,34 @@ static int on_vector(int priority, void (*handler)(void *), char name) {
   return id;
 }
 
+enum { MANY = 200 };
+
+static int many_ids[MANY];
+static volatile int left = MANY;
+
+static void expect_turn(void *priority, int ready) {
+  left = left - 1;
+  EXPECT(ready == POLLIN && (intptr_t)priority == left && nudge_cancel(many_ids[left]) == 0);
+}
+
+/* They are more than the kernel reports at one call. */
+static void many_keep_their_order(void) {
+  struct pair pipes[MANY];
+  for (intptr_t i = 0; i < MANY; i++) {
+    pipes[i] = pipe_pair(0);
+    many_ids[i] = nudge_on_fd(pipes[i].near, POLLIN, (int)i, expect_turn, (void *)i);
+  }
+  settle();
+  nudge_disable(0);
+  for (int i = 0; i < MANY; i++)
+    put(pipes[i].far);
+  nudge_enable(0);
+  while (left)
+    ;
+}
+
 int main(void) {
+  many_keep_their_order();
   pair = socket_pair(SOCK_NONBLOCK);
   port = own_port();
   on_vector(INT_MIN, record, 'f');
