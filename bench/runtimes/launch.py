@@ -6,8 +6,9 @@ import shlex
 import socket
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bench.process import BenchError, output
@@ -20,6 +21,21 @@ def other_core(core: int) -> int:
     if not others:
         raise BenchError(f"this suite needs a second core, beside core {core}")
     return min(others)
+
+
+def cpu_seconds(pid: int) -> float:
+    # The id of a process's CPU clock, as clock_getcpuclockid() makes it.
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+def strangers() -> dict[int, float]:
+    """The CPU time so far of each process, the kernel's too, that is no part of the benchmark."""
+    seconds = {}
+    for pid in map(int, filter(str.isdecimal, os.listdir("/proc"))):
+        with suppress(OSError):
+            if os.getpgid(pid) != os.getpgrp():
+                seconds[pid] = cpu_seconds(pid)
+    return seconds
 
 
 def _pinned(cores: Sequence[int], command: Sequence[str | Path]) -> list[str]:

@@ -9,11 +9,13 @@ from typing import Any
 
 from bench.process import BenchError
 from bench.runtimes.builder import Builder, Runtime
-from bench.runtimes.launch import other_core, output_on, serving
+from bench.runtimes.launch import other_core, output_on, serving, strangers
 from bench.servers.catalog import LIMITS_US, LOOP, Mix, count_for
 from bench.servers.results import Echo, Outcome
 from bench.servers.search import Curve, Trial, interleave, search
 
+# The difference between these leaves out the cost of starting threads.
+_CALIBRATION_STEPS = (640_000, 32_000_000)
 _SATURATION_RUNS = 3
 _ECHO_ROUNDS = 25
 _ECHO_SECONDS = 0.1
@@ -27,8 +29,12 @@ class Bench:
         self._trials = trials
         self._stretch = stretch
         self._load = builder.native("load", [Path(__file__).with_name("load.cpp")], probed=False)
-        chain = builder.command(LOOP, "compute", 1_280_000)
-        self.step_ns = min(float(output_on([core], *chain)) for _ in range(50))
+        few, many = _CALIBRATION_STEPS
+        self.step_ns = (self._chain_ns(many) - self._chain_ns(few)) / (many - few)
+
+    def _chain_ns(self, steps: int) -> float:
+        command = self._builder.command(LOOP, "compute", steps)
+        return steps * min(float(output_on([self._core], *command)) for _ in range(10))
 
     def _generate(self, mode: str, port: int, seconds: float, *words: object) -> Any:
         command = map(str, (self._load, mode, port, seconds * self._stretch, *words))
@@ -66,9 +72,12 @@ class Bench:
             def attempt(name: str, load: int, number: int) -> Trial:
                 # Every server gets the same arrivals at the same load and attempt.
                 seed = load * 100 + number
+                before = strangers()
                 run = self._generate("poisson", ports[name], mix.trial_seconds, seed, load, *kinds)
+                taken = sum(used - before.get(pid, 0) for pid, used in strangers().items())
+                stalled = max(run["stalled"], taken / (mix.trial_seconds * self._stretch))
                 p50, p99 = ([kind[key] for kind in run["kinds"]] for key in ("p50_us", "p99_us"))
-                return Trial(p50, p99, run["lost"], run["stalled"])
+                return Trial(p50, p99, run["lost"], stalled)
 
             outcome = Outcome(self._saturate(ports, mix, kinds), {name: Curve() for name in ports})
             searches = {

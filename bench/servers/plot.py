@@ -61,15 +61,21 @@ def _sweep(axes: Any, outcome: Outcome) -> None:
 
 
 def plot(outcomes: Mapping[str, Outcome], path: Path) -> None:
-    figure = Figure(figsize=(14, 8.5), layout="constrained")
-    panels = (figure.add_subplot(2, 3, number) for number in range(1, 7))
+    bimodal = outcomes.get(BIMODAL.name)
+    swept = bimodal is not None and any(it.name in bimodal.curves for it in QUANTA.values())
+    rows = 1 if len(outcomes) + bool(bimodal) + swept <= 3 else 2
+    figure = Figure(figsize=(14, 0.5 + 4 * rows), layout="constrained")
+    panels = (figure.add_subplot(rows, 3, number) for number in range(1, 7))
     for name, outcome in outcomes.items():
         _latency(next(panels), outcome, MIXES[name].title, short=True)
-    if bimodal := outcomes.get(BIMODAL.name):
+    if bimodal:
         _latency(next(panels), bimodal, f"The price: {BIMODAL.title}", short=False)
-        _sweep(next(panels), bimodal)
+        if swept:
+            _sweep(next(panels), bimodal)
     for axes in figure.axes:
         axes.grid(alpha=0.3)
         axes.yaxis.set_major_formatter("{x:g}")
-    figure.axes[0].legend(loc="lower right", ncol=2, fontsize="small")
+    figure.get_layout_engine().set(rect=(0, 0, 1, 1 - 0.08 / rows))
+    lines, names = figure.axes[0].get_legend_handles_labels()
+    figure.legend(lines, names, loc="upper center", ncol=len(names), frameon=False, fontsize=9)
     figure.savefig(path, dpi=90)

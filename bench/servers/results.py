@@ -1,6 +1,5 @@
 """The suite's tables and targets."""
 
-import math
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,9 @@ from bench.report import table
 from bench.runtimes.builder import NUDGE
 from bench.servers.catalog import BIMODAL, LIMITS_US, LOOP, NO_PREEMPTION, ROCKSDB, SERVERS
 from bench.servers.search import Curve
-from bench.targets import TIMES, Target
+from bench.targets import Target
+
+_TIMES = "{:.3f}x"
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,13 @@ class Outcome:
     def highest(self, limit_us: float) -> dict[str, float]:
         return {name: curve.highest(limit_us) for name, curve in self.curves.items()}
 
+    def contest(self, limit_us: float) -> dict[str, float]:
+        """Likewise, but a rival that held no load is credited with the least that it was given."""
+        return {
+            name: load if name == NUDGE.name else max(load, min(self.curves[name].points))
+            for name, load in self.highest(limit_us).items()
+        }
+
 
 def mix_table(title: str, outcome: Outcome) -> str:
     rows = []
@@ -56,7 +64,7 @@ def mix_table(title: str, outcome: Outcome) -> str:
     limits = [f"p99 <= {limit} us" for limit in LIMITS_US]
     header = [title, "saturated", *limits, "short p50 there", "long p99 there"]
     stalls = [trial.is_stalled for it in outcome.curves.values() for _, trial in it.trials]
-    footer = f"The machine stalled the generator in {sum(stalls)} of {len(stalls)} trials."
+    footer = f"The machine disturbed {sum(stalls)} of {len(stalls)} trials."
     return f"{table(header, rows)}\n{footer}"
 
 
@@ -82,11 +90,11 @@ def _against(name: str, limit: float, rates: Mapping[str, float], rivals: Sequen
     """nudge's rate over that of the best of the rivals."""
     present = [rival for rival in rivals if rival in rates]
     if NUDGE.name not in rates or not present:
-        return Target(name, limit, None, TIMES, at_least=True)
+        return Target(name, limit, None, _TIMES, at_least=True)
     best = max(present, key=lambda rival: rates[rival])
     ours, theirs = rates[NUDGE.name], rates[best]
-    ratio = ours / theirs if theirs else math.inf if ours else 0
-    return Target(name, limit, ratio, TIMES, f"{ours:,.0f}; {best} {theirs:,.0f}", at_least=True)
+    note = f"{ours:,.0f}; {best} {theirs:,.0f}"
+    return Target(name, limit, ours / theirs, _TIMES, note, at_least=True)
 
 
 def judge(outcomes: Mapping[str, Outcome], echoes: Echoes) -> list[Target]:
@@ -102,13 +110,13 @@ def judge(outcomes: Mapping[str, Outcome], echoes: Echoes) -> list[Target]:
         _against(
             f"Load at p99 {loose} us, over the best peer",
             5,
-            bimodal.highest(loose) if bimodal else {},
+            bimodal.contest(loose) if bimodal else {},
             peers,
         ),
         _against(
             f"RocksDB load at p99 {loose} us, over no preemption",
             3,
-            rocksdb.highest(loose) if rocksdb else {},
+            rocksdb.contest(loose) if rocksdb else {},
             [NO_PREEMPTION.name],
         ),
         _against("TCP echo, over the best peer", 1, echo_rates(echoes), peers),

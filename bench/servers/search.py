@@ -8,12 +8,12 @@ from typing import TypeVar
 Key = TypeVar("Key")
 
 # Shares of the load that saturates the core.
-_LADDER = (0.025, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 0.9, 1.0)
+_LADDER = (0.025, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 0.85, 0.9, 1.0)
 _PRECISION = 0.04
 # Two rungs in a row with a tail this many times the highest limit end the climb.
 _HOPELESS = 3
-# A trial is void if the generator was off its core for more than this share of it. That says
-# nothing of the server, so the trial is made again, a few times at most.
+# A trial is void if the generator was off its core, or other processes ran, for more than this
+# share of it. That says nothing of the server, so the trial is made again, a few times at most.
 _MOST_STALLED = 0.005
 _MOST_VOIDS = 3
 

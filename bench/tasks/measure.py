@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bench.runtimes.builder import HERE as RUNTIMES
 from bench.runtimes.builder import NUDGE, ROOT, Builder, Runtime
-from bench.runtimes.launch import other_core, output_on, running
+from bench.runtimes.launch import cpu_seconds, other_core, output_on, running
 from bench.tasks.results import INTERVAL_NS, OPERATIONS, Figures
 
 HERE = Path(__file__).resolve().parent
@@ -34,12 +34,10 @@ def _kibibytes(pid: int) -> int:
 
 
 def _cpu_share(pid: int) -> float:
-    # The id of a process's CPU clock, as clock_getcpuclockid() makes it.
-    clock = ~pid << 3 | 2
     time.sleep(_SETTLE_SECONDS)
-    start = time.clock_gettime(clock)
+    start = cpu_seconds(pid)
     time.sleep(_IDLE_SECONDS)
-    return (time.clock_gettime(clock) - start) / _IDLE_SECONDS
+    return (cpu_seconds(pid) - start) / _IDLE_SECONDS
 
 
 class Bench:

@@ -81,8 +81,11 @@ def test_servers_are_judged_against_the_strongest_rival():
     assert verdicts(servers.judge(outcomes, echoes)) == expected
 
 
-def test_holding_no_load_beats_nobody():
-    assert servers.judge({"bimodal": outcome(nudge=0, go=0)}, {})[1].verdict == "MISSED"
+def test_a_rival_that_holds_no_load_is_not_beaten_for_free():
+    for held, ratio in [(0, 0), (3000, 2)]:
+        mix = outcome(nudge=held)
+        mix.curves["go"] = Curve({1500: trial(999), 3000: trial(999)})
+        assert servers.judge({"bimodal": mix}, {})[1].value == ratio
 
 
 def test_tasks_are_judged_against_the_best_peer():
