@@ -18,10 +18,10 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { SCAN_ONE_IN = 20, MAX_QUERIES = 1 << 20 };
-enum { MIN_MS = 10, DEFAULT_MS = 1500, MAX_MS = 10000 };
+enum { SCAN_ONE_IN = 20, ROUNDS = 7, MAX_QUERIES = 1 << 20 };
+enum { MIN_MS = 10, DEFAULT_MS = 300, MAX_MS = 10000 };
 /* After this long without a reply, the rest count as lost. */
-static const uint64_t PATIENCE_NS = 2000000000;
+static const uint64_t PATIENCE_NS = 1000000000;
 
 static cpu_set_t allowed_cores;
 static uint64_t due_ns[MAX_QUERIES];
@@ -107,14 +107,24 @@ static int by_latency(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static void print_percentiles(enum kind kind, uint32_t sent) {
+/* Each round's median and p99, by kind of request. */
+static double p50_us[KINDS][ROUNDS], p99_us[KINDS][ROUNDS];
+
+static void note_percentiles(enum kind kind, int round, uint32_t sent) {
   static double sorted[MAX_QUERIES];
   size_t count = 0;
   for (uint32_t id = 0; id < sent; id++)
     if (query_for(id).kind == kind)
       sorted[count++] = latency_us[id];
   qsort(sorted, count, sizeof *sorted, by_latency);
-  printf(" %9.0f us %9.0f us", sorted[count / 2], sorted[count * 99 / 100]);
+  p50_us[kind][round] = sorted[count / 2];
+  p99_us[kind][round] = sorted[count * 99 / 100];
+}
+
+/* One pause of the machine can ruin a round, but not most of them. */
+static void print_median(double rounds[ROUNDS]) {
+  qsort(rounds, ROUNDS, sizeof *rounds, by_latency);
+  printf(" %9.0f us", rounds[ROUNDS / 2]);
 }
 
 static void measure(double rate, bool preemption, uint64_t length_ns) {
@@ -125,14 +135,20 @@ static void measure(double rate, bool preemption, uint64_t length_ns) {
   if (errno != 0)
     err(1, "pthread_create");
   nudge_sleep(20000000); /* Lets the worker start. */
-  const uint32_t sent = send_load(client, rate, length_ns);
+  for (int round = 0; round < ROUNDS; round++) {
+    const uint32_t sent = send_load(client, rate, length_ns);
+    note_percentiles(LOOKUP, round, sent);
+    note_percentiles(SCAN, round, sent);
+  }
   nudge_close(server.socket);
   pthread_join(thread, NULL);
   close(client);
 
   printf("%10.0f %11s", rate, preemption ? "on" : "off");
-  print_percentiles(LOOKUP, sent);
-  print_percentiles(SCAN, sent);
+  for (int kind = 0; kind < KINDS; kind++) {
+    print_median(p50_us[kind]);
+    print_median(p99_us[kind]);
+  }
   putchar('\n');
   fflush(stdout);
 }
@@ -152,7 +168,7 @@ int main(int argc, char **argv) {
   char *rest = "";
   const long ms = argc > 1 ? strtol(argv[1], &rest, 10) : DEFAULT_MS;
   if (argc > 2 || *rest != '\0' || ms < MIN_MS || ms > MAX_MS)
-    errx(2, "usage: latency [MILLISECONDS], from %d to %d for each row", MIN_MS, MAX_MS);
+    errx(2, "usage: latency [MILLISECONDS], from %d to %d for each round", MIN_MS, MAX_MS);
   if (sched_getaffinity(0, sizeof allowed_cores, &allowed_cores) < 0)
     err(1, "sched_getaffinity");
   move_to_core(false);
@@ -160,8 +176,8 @@ int main(int argc, char **argv) {
 
   const double scan_us = time_scan_us();
   printf("\nA server on one core, over loopback. One request in %d is a scan of %.0f us, and the "
-         "rest\nare lookups. Each has a task, and the code never yields.\n\n",
-         SCAN_ONE_IN, scan_us);
+         "rest\nare lookups. Each has a task, and the code never yields. Medians of %d rounds.\n\n",
+         SCAN_ONE_IN, scan_us, ROUNDS);
   printf("%10s %11s %12s %12s %12s %12s\n", "requests/s", "preemption", "lookup p50", "lookup p99",
          "scan p50", "scan p99");
   /* The scans alone fill this much of the core. */
@@ -171,7 +187,7 @@ int main(int argc, char **argv) {
     measure(rate, true, (uint64_t)ms * 1000000);
   }
   puts("\nWithout preemption a lookup waits for every scan ahead of it. With it, a scan gives way\n"
-       "within microseconds, and pays for that with a little of its own time.");
+       "within microseconds, and so takes longer itself.");
   if (CPU_COUNT(&allowed_cores) < 2)
     puts("The client had to share the server's only core, so these times are mostly the kernel's.");
   return 0;
