@@ -36,9 +36,10 @@ static bool has_tasks(void) {
 #define IS_OURS() (has_tasks() && !nudge_is_in_allocator(__builtin_return_address(0)))
 
 #define DEFINE_AS(entry, name, parameters, arguments)                                              \
-  NUDGE_ENTRY int entry parameters {                                                               \
+  int nudge_entry_##name parameters {                                                              \
     return IS_OURS() ? nudge_##name arguments : nudge_libc.name arguments;                         \
-  }
+  }                                                                                                \
+  NUDGE_ENTRY int entry parameters __attribute__((alias("nudge_entry_" #name)));
 #define DEFINE(name, prefix, parameters, arguments) DEFINE_AS(name, name, parameters, arguments)
 
 /*

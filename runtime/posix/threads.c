@@ -31,19 +31,20 @@ NUDGE_ENTRY int mtx_unlock(mtx_t *mutex) {
 }
 
 NUDGE_ENTRY int cnd_wait(cnd_t *cond, mtx_t *mutex) {
-  return as_c11(pthread_cond_wait((pthread_cond_t *)cond, (pthread_mutex_t *)mutex));
+  return as_c11(nudge_entry_pthread_cond_wait((pthread_cond_t *)cond, (pthread_mutex_t *)mutex));
 }
 
 NUDGE_ENTRY int cnd_timedwait(cnd_t *cond, mtx_t *mutex, const struct timespec *time) {
-  return as_c11(pthread_cond_timedwait((pthread_cond_t *)cond, (pthread_mutex_t *)mutex, time));
+  return as_c11(
+      nudge_entry_pthread_cond_timedwait((pthread_cond_t *)cond, (pthread_mutex_t *)mutex, time));
 }
 
 NUDGE_ENTRY int cnd_signal(cnd_t *cond) {
-  return as_c11(pthread_cond_signal((pthread_cond_t *)cond));
+  return as_c11(nudge_entry_pthread_cond_signal((pthread_cond_t *)cond));
 }
 
 NUDGE_ENTRY int cnd_broadcast(cnd_t *cond) {
-  return as_c11(pthread_cond_broadcast((pthread_cond_t *)cond));
+  return as_c11(nudge_entry_pthread_cond_broadcast((pthread_cond_t *)cond));
 }
 
 NUDGE_ENTRY void call_once(once_flag *flag, void (*routine)(void)) {
