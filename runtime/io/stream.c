@@ -8,7 +8,10 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <termios.h>
 
 /* A read or write of a pipe, a terminal or the like. */
 struct transfer {
@@ -17,10 +20,44 @@ struct transfer {
   size_t size;
 };
 
-static bool is_file(int fd) {
+static mode_t mode_of(int fd) {
   struct stat status = {0};
   nudge_arch_syscall(SYS_fstat, fd, (long)&status, 0, 0, 0, 0);
-  return S_ISREG(status.st_mode) || S_ISBLK(status.st_mode);
+  return status.st_mode;
+}
+
+static bool is_file(int fd) {
+  mode_t mode = mode_of(fd);
+  return S_ISREG(mode) || S_ISBLK(mode);
+}
+
+static long transfer_plainly(int fd, const struct transfer *t) {
+  return nudge_arch_syscall(t->is_write ? SYS_write : SYS_read, fd, (long)t->buffer, (long)t->size,
+                            0, 0, 0);
+}
+
+/* Opening the master of a pseudo-terminal again would make a new one. */
+static bool can_open_again(int fd) {
+  struct termios settings;
+  int number;
+  return S_ISFIFO(mode_of(fd)) ||
+         (nudge_arch_syscall(SYS_ioctl, fd, TCGETS, (long)&settings, 0, 0, 0) == 0 &&
+          nudge_arch_syscall(SYS_ioctl, fd, TIOCGPTN, (long)&number, 0, 0, 0) != 0);
+}
+
+/* A FIFO or terminal that is opened again has a mode of its own, which can be non-blocking. */
+static long transfer_through_twin(int fd, const struct transfer *t) {
+  if (!can_open_again(fd))
+    return -EOPNOTSUPP;
+  char path[32];
+  (void)snprintf(path, sizeof path, "/proc/thread-self/fd/%d", fd);
+  int flags = (t->is_write ? O_WRONLY : O_RDONLY) | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+  long twin = nudge_arch_syscall(SYS_openat, AT_FDCWD, (long)path, flags, 0, 0, 0);
+  if (twin < 0)
+    return -EOPNOTSUPP;
+  long result = transfer_plainly((int)twin, t);
+  nudge_arch_syscall(SYS_close, twin, 0, 0, 0, 0, 0);
+  return result;
 }
 
 /* Returns -EOPNOTSUPP if there is no way to keep it from blocking. */
@@ -32,10 +69,7 @@ static long transfer_now(int fd, const struct transfer *t) {
   long flags = nudge_fcntl(fd, F_GETFL, 0);
   if ((flags & O_ACCMODE) == (t->is_write ? O_RDONLY : O_WRONLY))
     return -EBADF;
-  if (!(flags & O_NONBLOCK))
-    return result;
-  return nudge_arch_syscall(t->is_write ? SYS_write : SYS_read, fd, (long)t->buffer, (long)t->size,
-                            0, 0, 0);
+  return flags & O_NONBLOCK ? transfer_plainly(fd, t) : transfer_through_twin(fd, t);
 }
 
 /* A pipe has no MSG_NOSIGNAL, so SIGPIPE is blocked, and taken if the write has raised it. */
@@ -60,8 +94,9 @@ static void unblock_sigpipe(struct quiet quiet, bool raised) {
 }
 
 /*
- * For a blocking FIFO or terminal. Once it is ready, a read or a short write blocks only if another
- * user got there first, and then it is a helper that waits. Helpers block every signal.
+ * For what is left, such as a blocking device. Once it is ready, a read or a short write blocks
+ * only if another user got there first, and then it is a helper that waits. Helpers block every
+ * signal.
  */
 static long transfer_if_ready(int fd, const struct transfer *t) {
   long ready = nudge_poll_one(fd, t->is_write ? POLLOUT : POLLIN, 0);
