@@ -77,8 +77,10 @@ Cost callCost(const CallBase &Call, const FunctionCosts &Callees) {
   if (Callee->isDeclarationForLinker()) {
     if (auto Facts = findLibraryFunction(Callee->getName()))
       return libraryCost(*Facts);
-    if (isStandardLibrary(Callee->getName()))
-      Result.Expected = Result.Head = StandardLibraryCost;
+    if (isStandardLibrary(Callee->getName())) {
+      Result.Expected = StandardLibraryCost;
+      Result.Head = StandardLibraryCost;
+    }
   } else if (auto It = Callees.find(Callee); It != Callees.end()) {
     // The linker may choose another definition, of which only the cost is likely to be the same.
     if (!Callee->isInterposable()) {
