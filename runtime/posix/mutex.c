@@ -64,7 +64,7 @@ static int lock_while_held(pthread_mutex_t *mutex) {
   return nudge_libc.pthread_mutex_clocklock(mutex, CLOCK_MONOTONIC, &time);
 }
 
-static inline int lock(pthread_mutex_t *mutex, struct nudge_limit limit) {
+NUDGE_INLINE int lock(pthread_mutex_t *mutex, struct nudge_limit limit) {
   struct request request = {mutex, limit};
   if (goes_by_proxy(mutex))
     return nudge_proxy_call(lock_in_libc, &request, NUDGE_ACQUIRES);
