@@ -148,7 +148,8 @@ LoopPlan planLoop(Loop &L, const LoopBody &Body, ScalarEvolution &SE) {
   }
 
   const Function &F = *L.getHeader()->getParent();
-  if (!L.isInnermost() || Body.HasCalls || F.hasOptNone() || F.hasMinSize() || !canReshape(L))
+  if (!Body.MayReshape || !L.isInnermost() || Body.HasCalls || F.hasOptNone() || F.hasMinSize() ||
+      !canReshape(L))
     return Plan;
   bool Remainder = isRemainder(L, SE);
   if (Body.Size <= LargestChunked && !Remainder)

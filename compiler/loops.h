@@ -44,6 +44,7 @@ struct LoopPlan {
 struct LoopBody {
   unsigned Size = 0;
   uint64_t MostWork = 1;
+  bool MayReshape = true;
   bool HasCalls = false;
   bool HasProbes = false; ///< Or needs some, as a loop inside that is not bounded does.
 };

@@ -26,6 +26,9 @@ constexpr unsigned FewestOperations = 8;
 constexpr float MostOperationWork = 48;
 // A function that recurs from more places than this walks a tree.
 constexpr size_t MostLinearSites = 4;
+// A function with more loops gets plain probes. Updating its dominators for each loop, and
+// compiling the extra blocks, would take time that grows with the square of its size.
+constexpr size_t MostReshapedLoops = 1000;
 
 class Planner {
 public:
@@ -146,7 +149,9 @@ void Planner::shapeLoops() {
   SmallVector<Loop *, 4> OuterFirst = Loops.getLoopsInPreorder();
   Graph.Result.Loops.reserve(OuterFirst.size()); // Blocks point into it.
   for (Loop *L : reverse(OuterFirst)) {
-    LoopPlan &Planned = Graph.Result.Loops.emplace_back(planLoop(*L, measure(*L), evolution()));
+    LoopBody Body = measure(*L);
+    Body.MayReshape = OuterFirst.size() <= MostReshapedLoops;
+    LoopPlan &Planned = Graph.Result.Loops.emplace_back(planLoop(*L, Body, evolution()));
     for (const BasicBlock *BB : L->blocks())
       if (Loops.getLoopFor(BB) == L)
         Graph.at(BB).Innermost = &Planned;
