@@ -50,11 +50,10 @@ bool definesLabel(const CallBase &Call) {
 
 bool canReshape(const Loop &L) {
   const BasicBlock *Header = L.getHeader();
-  auto IsPlain = [](const BasicBlock *B) {
-    return isa<BranchInst, SwitchInst>(B->getTerminator());
-  };
-  return all_of(predecessors(Header), IsPlain) && all_of(L.blocks(), [&](const BasicBlock *B) {
-           return IsPlain(B) && !B->hasAddressTaken() && none_of(*B, [](const Instruction &I) {
+  return all_of(predecessors(Header), hasPlainEdges) &&
+         all_of(L.blocks(), [&](const BasicBlock *B) {
+           return hasPlainEdges(B) && !B->hasAddressTaken() &&
+                  none_of(*B, [](const Instruction &I) {
                     const auto *Call = dyn_cast<CallBase>(&I);
                     return I.getType()->isTokenTy() || isa<AllocaInst>(I) ||
                            (Call && (Call->cannotDuplicate() || Call->isConvergent() ||
@@ -130,6 +129,10 @@ std::optional<Count> findCount(Loop &L, ScalarEvolution &SE) {
 }
 
 } // namespace
+
+bool hasPlainEdges(const BasicBlock *BB) {
+  return isa<BranchInst, SwitchInst>(BB->getTerminator());
+}
 
 LoopPlan planLoop(Loop &L, const LoopBody &Body, ScalarEvolution &SE) {
   LoopPlan Plan{.L = &L, .MostWork = Body.MostWork};

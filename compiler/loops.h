@@ -5,6 +5,7 @@
 #include <cstdint>
 
 namespace llvm {
+class BasicBlock;
 class Loop;
 class ScalarEvolution;
 class Value;
@@ -48,6 +49,9 @@ struct LoopBody {
   bool HasCalls = false;
   bool HasProbes = false; ///< Or needs some, as a loop inside that is not bounded does.
 };
+
+/// Whether the block ends in a branch or a switch, whose edges can be split and redirected.
+bool hasPlainEdges(const llvm::BasicBlock *BB);
 
 /// Never chooses Shape::Covered, which depends on the rest of the plan.
 LoopPlan planLoop(llvm::Loop &L, const LoopBody &Body, llvm::ScalarEvolution &SE);

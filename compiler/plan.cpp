@@ -255,15 +255,13 @@ void Planner::relieveCallers() {
 // Loading and storing the budget at the edges pays only if the loop runs long. A counted loop
 // around others is likely to, where a search is not.
 void Planner::choosePromoted(const Loop &L) {
-  auto IsPlain = [](const BasicBlock *BB) {
-    return isa<BranchInst, SwitchInst>(BB->getTerminator());
-  };
   auto CanHoldBudget = [&](const BasicBlock *BB) {
-    return IsPlain(BB) && none_of(Graph.at(BB).Steps, [](const Step &S) { return S.C.IsCall; });
+    return hasPlainEdges(BB) &&
+           none_of(Graph.at(BB).Steps, [](const Step &S) { return S.C.IsCall; });
   };
   bool IsNest = any_of(L, [&](const Loop *Inner) { return planOf(*Inner).Kind != Shape::Bounded; });
   if (IsNest && !F.hasOptNone() && !F.hasOptSize() &&
-      all_of(predecessors(L.getHeader()), IsPlain) && all_of(L.blocks(), CanHoldBudget) &&
+      all_of(predecessors(L.getHeader()), hasPlainEdges) && all_of(L.blocks(), CanHoldBudget) &&
       evolution().hasLoopInvariantBackedgeTakenCount(&L)) {
     Graph.Result.Promoted.push_back(L.getHeader());
     return;
