@@ -5,6 +5,7 @@
 #   make kv ENGINE=NAME      build the key-value server, on leveldb (the default) or rocksdb
 #   make test                run the tests
 #   make check-outside       run other projects' test suites, built with nudge (slow)
+#   make check-long          those, and the ones that take many minutes
 #   make lint                check format and run the linters
 #   make install PREFIX=DIR  install, under DESTDIR if that is set
 #   make bench SUITE=NAME    run a benchmark suite
@@ -20,7 +21,7 @@ ENGINE ?= leveldb
 # Recipes read these from the environment, so that the shell never parses a path.
 export BUILD PREFIX SUITE ENGINE
 
-.PHONY: all demo kv test check-outside lint install bench clean
+.PHONY: all demo kv test check-outside check-long lint install bench clean
 .NOTPARALLEL:
 
 # $(call prepare,GROUPS) installs those groups of scripts/packages.txt. It configures every time,
@@ -55,6 +56,11 @@ check-outside:
 	$(call prepare,test outside)
 	@cmake --build "$$BUILD"
 	@scripts/test.sh "$$BUILD" outside --param outside=1
+
+check-long:
+	$(call prepare,test outside long)
+	@cmake --build "$$BUILD"
+	@scripts/test.sh "$$BUILD" outside --param outside=1 --param long=1
 
 lint:
 	$(call prepare,test bench servers lint)

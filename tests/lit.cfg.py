@@ -13,7 +13,8 @@ Substitutions, beside lit's own:
   %schedules          runs a test of tasks on one worker and on many, with and without stress mode
 
 Features, for REQUIRES: x86_64 or aarch64 (the native processor), cross, cross-x86_64 or
-cross-aarch64. The slow tests in outside/ run only with --param outside=1.
+cross-aarch64. The slow tests in outside/ run only with --param outside=1, and those of them that
+require the feature long also need --param long=1.
 """
 
 import os
@@ -51,6 +52,8 @@ if outside:
 triple = f"{config.cross_arch}-linux-gnu"
 qemu = f"qemu-{config.cross_arch}"
 config.available_features.add(config.native_arch)
+if "long" in lit_config.params:
+    config.available_features.add("long")
 if (build / "lib/nudge" / triple / "libnudge.a").exists() and shutil.which(qemu):
     config.available_features.update(["cross", f"cross-{config.cross_arch}"])
 
