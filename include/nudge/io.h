@@ -61,9 +61,9 @@ int nudge_fsync(int fd);
 int nudge_close(int fd);
 
 /*
- * Runs function(arg), which may block, on a helper thread while the task waits. A plain thread or a
- * handler runs it itself. Returns 0; -EINVAL; -EAGAIN if there is no helper and none can be
- * started.
+ * Runs function(arg), which may block, on a helper thread while the task waits. It has the caller's
+ * signal mask. A plain thread or a handler runs it itself. Returns 0; -EINVAL; -EAGAIN if there is
+ * no helper and none can be started.
  */
 int nudge_offload(void (*function)(void *arg), void *arg);
 

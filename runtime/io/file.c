@@ -4,6 +4,8 @@
  */
 #include "io/file.h"
 
+#include "io/offload.h"
+#include "io/signals.h"
 #include "task/watch.h"
 
 #include <fcntl.h>
@@ -17,6 +19,7 @@ enum {
 struct slow_syscall {
   long number, a, b, c, d;
   long result;
+  bool on_helper;
 };
 
 static void make_syscall(void *arg) {
@@ -24,11 +27,13 @@ static void make_syscall(void *arg) {
   do
     call->result = nudge_arch_syscall(call->number, call->a, call->b, call->c, call->d, 0, 0);
   while (call->result == -EINTR);
+  if (call->result == -EFBIG && call->on_helper)
+    nudge_drop_signal(NUDGE_SIGNAL_BIT(SIGXFSZ));
 }
 
 long nudge_slow_syscall(long number, long a, long b, long c, long d) {
-  struct slow_syscall call = {number, a, b, c, d, 0};
-  return nudge_offload(make_syscall, &call) == 0 ? call.result : -ENOMEM;
+  struct slow_syscall call = {number, a, b, c, d, 0, nudge_may_park()};
+  return nudge_offload_syscall(make_syscall, &call) == 0 ? call.result : -ENOMEM;
 }
 
 long nudge_try_transfer(long number, int fd, void *buffer, size_t size, int64_t offset) {

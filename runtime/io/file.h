@@ -11,7 +11,7 @@
 long nudge_file_read(int fd, void *buffer, size_t size, int64_t offset);
 long nudge_file_write(int fd, const void *buffer, size_t size, int64_t offset);
 
-/* A system call that may block, made through nudge_offload(). */
+/* A system call that may block, made on a helper if the caller is a task. */
 long nudge_slow_syscall(long number, long a, long b, long c, long d);
 
 /* preadv2 or pwritev2 of one buffer, with RWF_NOWAIT. -EOPNOTSUPP if the file cannot do that. */

@@ -1,18 +1,23 @@
 /* Helper threads, for work that blocks. They start on demand, and end after a second without work.
  */
+#include "io/offload.h"
+
 #include "io/fork.h"
+#include "io/signals.h"
 #include "task/park.h"
 #include "task/spin.h"
 
 #include <nudge/io.h>
-#include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { MOST_HELPERS = 512, IDLE_NS = 1000000000 };
+enum { MOST_HELPERS = 512, IDLE_NS = 1000000000, WATCH_NS = 1000000 };
 
 struct job {
   void (*function)(void *);
   void *arg;
+  const sigset_t *mask; /* For the function. Null to keep every signal blocked. */
+  pid_t helper;         /* While one has the job. Under the lock. */
   int error;
   _Atomic uint32_t ended;
   struct job *next;
@@ -30,13 +35,21 @@ static void forget_helpers(void) {
 }
 
 /* The caller holds the lock. */
-static struct job *take_job(void) {
+static struct job *take_job(pid_t helper) {
   struct job *job = pool.first;
   if (job) {
     pool.first = job->next;
     pool.queued--;
+    job->helper = helper;
   }
   return job;
+}
+
+static void run_job(const struct job *job) {
+  uint64_t own_mask = job->mask ? nudge_kernel_sigmask(SIG_SETMASK, job->mask->__val[0]) : 0;
+  job->function(job->arg);
+  if (job->mask)
+    nudge_kernel_sigmask(SIG_SETMASK, own_mask);
 }
 
 static void end_job(struct job *job, int error) {
@@ -48,9 +61,12 @@ static void end_job(struct job *job, int error) {
 /* A helper counts as idle before it reports a job, so the task's next job starts no other. */
 static void *help(void *arg) {
   struct job *finished = NULL;
+  pid_t self = (pid_t)nudge_arch_syscall(SYS_gettid, 0, 0, 0, 0, 0, 0);
   for (bool timed_out = false;;) {
     nudge_spin_lock(&pool.lock);
-    struct job *job = take_job();
+    if (finished)
+      finished->helper = 0;
+    struct job *job = take_job(self);
     uint32_t arrivals = pool.arrivals;
     pool.idle += (finished != NULL) - (job || timed_out);
     pool.helpers -= !job && timed_out;
@@ -59,7 +75,7 @@ static void *help(void *arg) {
       end_job(finished, 0);
     finished = job;
     if (job)
-      job->function(job->arg);
+      run_job(job);
     else if (timed_out)
       return arg;
     timed_out =
@@ -114,20 +130,61 @@ static bool queue_job(struct job *job) {
   return needs_helper;
 }
 
+static void submit(struct job *job) {
+  static _Atomic bool ready_for_fork;
+  nudge_after_fork(&ready_for_fork, forget_helpers);
+  if (queue_job(job) && !start_helper())
+    discount_helper();
+  nudge_futex_wake(&pool.arrivals, 1);
+}
+
+static int offload(struct job *job) {
+  if (!nudge_may_park()) {
+    job->function(job->arg);
+    return 0;
+  }
+  submit(job);
+  while (!job->ended)
+    nudge_futex_wait(&job->ended, false, NUDGE_FOREVER);
+  return job->error;
+}
+
 int nudge_offload(void (*function)(void *), void *arg) {
   if (!function)
     return -EINVAL;
-  if (!nudge_may_park()) {
-    function(arg);
-    return 0;
-  }
-  static _Atomic bool ready_for_fork;
-  nudge_after_fork(&ready_for_fork, forget_helpers);
+  sigset_t mask;
+  pthread_sigmask(SIG_BLOCK, NULL, &mask);
+  return offload(&(struct job){.function = function, .arg = arg, .mask = &mask});
+}
+
+int nudge_offload_syscall(void (*function)(void *), void *arg) {
+  return offload(&(struct job){.function = function, .arg = arg});
+}
+
+/*
+ * No signal of the program's is free for this. But libc has one for setuid(), which no thread
+ * blocks, and whose handler has SA_RESTART and ignores all that does not come from tgkill().
+ */
+static void restart_syscall(const struct job *job) {
+  siginfo_t info = {.si_signo = __SIGRTMIN + 1, .si_code = SI_QUEUE};
+  nudge_spin_lock(&pool.lock);
+  if (job->helper)
+    nudge_arch_syscall(SYS_rt_tgsigqueueinfo, getpid(), job->helper, info.si_signo, (long)&info, 0,
+                       0);
+  nudge_spin_unlock(&pool.lock);
+}
+
+/* A handler may not wait, and so it spins. */
+int nudge_offload_watched(void (*function)(void *), bool (*should_restart)(void *), void *arg) {
   struct job job = {.function = function, .arg = arg};
-  if (queue_job(&job) && !start_helper())
-    discount_helper();
-  nudge_futex_wake(&pool.arrivals, 1);
-  while (!job.ended)
-    nudge_futex_wait(&job.ended, false, NUDGE_FOREVER);
+  submit(&job);
+  for (unsigned round = 0; !job.ended; round++) {
+    if (nudge_is_suspended())
+      nudge_spin_pause(round);
+    else
+      nudge_futex_wait(&job.ended, false, nudge_deadline(WATCH_NS));
+    if (!job.ended && should_restart(arg))
+      restart_syscall(&job);
+  }
   return job.error;
 }

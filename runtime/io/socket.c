@@ -16,7 +16,12 @@ union plan {
   uint8_t hint;
 };
 
-enum { MOST_MISSES = 4 };
+enum {
+  MOST_MISSES = 4,
+  /* As `misses`: a wait ran out of patience, so none comes first until a try finds something. */
+  SLEEPY = 7,
+  PATIENCE_NS = 100000000,
+};
 
 /* A system call cannot be preempted, so a long send on a stream is cut, and yields at the cuts. */
 enum { MOST_BYTES_A_STEP = 64 << 10 };
@@ -144,13 +149,26 @@ static union plan after_short_read(union plan plan, bool missed) {
   plan.drained = true;
   if (plan.waits) {
     plan.waits--;
-  } else if (missed) {
+  } else if (!missed) {
+    plan.misses = 0;
+  } else if (plan.misses != SLEEPY) {
     plan.waits = (1 << plan.misses) - 1;
     plan.misses += plan.misses < MOST_MISSES;
-  } else {
-    plan.misses = 0;
   }
   return plan;
+}
+
+/*
+ * After a plain close(), the number may belong to something that a read would not wait for, though
+ * it is not ready: a listener, or a FIFO that has had no writer. So this wait has a limit.
+ */
+static union plan wait_before_trying(struct nudge_call *call, union plan plan) {
+  uint64_t deadline = call->deadline;
+  uint64_t limit = nudge_deadline(PATIENCE_NS);
+  call->deadline = limit < deadline ? limit : deadline;
+  int ready = nudge_call_wait(call, POLLIN);
+  call->deadline = deadline;
+  return ready == -ETIMEDOUT ? (union plan){.misses = SLEEPY} : plan;
 }
 
 /*
@@ -163,7 +181,7 @@ long nudge_socket_read(struct nudge_call *call, void *buffer, size_t size) {
   _Atomic uint8_t *hint = nudge_call_hint(call->fd);
   union plan plan = {.hint = call->deadline && nudge_may_park() ? nudge_peek(hint) : 0};
   if (plan.waits)
-    nudge_call_wait(call, POLLIN);
+    plan = wait_before_trying(call, plan);
   else if (plan.drained && nudge_run_queue_length(&nudge_this_worker()->fresh))
     nudge_yield();
   if (call->closed)

@@ -3,11 +3,12 @@
  * that it is a socket. Its mode is left alone, since other processes may share that.
  */
 #include "io/file.h"
+#include "io/offload.h"
+#include "io/signals.h"
 #include "io/socket.h"
 
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -72,53 +73,71 @@ static long transfer_now(int fd, const struct transfer *t) {
   return flags & O_NONBLOCK ? transfer_plainly(fd, t) : transfer_through_twin(fd, t);
 }
 
-/* A pipe has no MSG_NOSIGNAL, so SIGPIPE is blocked, and taken if the write has raised it. */
-struct quiet {
-  uint64_t signals, old_mask;
+/* A transfer that a helper makes. */
+struct errand {
+  const struct nudge_call *call;
+  bool is_write;
+  struct iovec piece;
+  long result;
 };
 
-static struct quiet block_sigpipe(void) {
-  struct quiet quiet = {.signals = UINT64_C(1) << (SIGPIPE - 1)};
-  nudge_arch_syscall(SYS_rt_sigprocmask, SIG_BLOCK, (long)&quiet.signals, (long)&quiet.old_mask,
-                     sizeof quiet.signals, 0, 0);
-  return quiet;
+/* Writing to a broken pipe raises SIGPIPE, which would reach the next function on this helper. */
+static void run_errand(void *arg) {
+  struct errand *errand = arg;
+  errand->result = nudge_arch_syscall(errand->is_write ? SYS_writev : SYS_readv, errand->call->fd,
+                                      (long)&errand->piece, 1, 0, 0, 0);
+  if (errand->result == -EPIPE)
+    nudge_drop_signal(NUDGE_SIGNAL_BIT(SIGPIPE));
 }
 
-static void unblock_sigpipe(struct quiet quiet, bool raised) {
-  if (raised)
-    nudge_arch_syscall(SYS_rt_sigtimedwait, (long)&quiet.signals, 0, (long)&(struct timespec){0},
-                       sizeof quiet.signals, 0, 0);
-  if (!(quiet.old_mask & quiet.signals))
-    nudge_arch_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, (long)&quiet.signals, 0,
-                       sizeof quiet.signals, 0, 0);
+static long readiness(int fd, bool is_write) {
+  return nudge_poll_one(fd, is_write ? POLLOUT : POLLIN, 0);
+}
+
+/* The kernel reads the piece again when the call restarts, and refuses this length. */
+#define CALLED_OFF SIZE_MAX
+
+static bool call_off_if_blocked(void *arg) {
+  struct errand *errand = arg;
+  if (!errand->call->closed && readiness(errand->call->fd, errand->is_write) != 0)
+    return false;
+  __atomic_store_n(&errand->piece.iov_len, CALLED_OFF, __ATOMIC_SEQ_CST);
+  return true;
 }
 
 /*
- * For what is left, such as a blocking device. Once it is ready, a read or a short write blocks
- * only if another user got there first, and then it is a helper that waits. Helpers block every
- * signal.
+ * For what is left, such as a pseudo-terminal's master. Though it is ready, the call blocks if
+ * another user gets there first or the room runs out. So a helper makes it, and can be called off.
  */
-static long transfer_if_ready(int fd, const struct transfer *t) {
-  long ready = nudge_poll_one(fd, t->is_write ? POLLOUT : POLLIN, 0);
+static long transfer_if_ready(const struct nudge_call *call, const struct transfer *t) {
+  long ready = readiness(call->fd, t->is_write);
   if (ready <= 0)
     return ready ? ready : -EAGAIN;
   size_t size = t->is_write && t->size > PIPE_BUF ? PIPE_BUF : t->size;
-  return nudge_slow_syscall(t->is_write ? SYS_write : SYS_read, fd, (long)t->buffer, (long)size, 0);
+  struct errand errand = {call, t->is_write, {t->buffer, size}, 0};
+  if (nudge_offload_watched(run_errand, call_off_if_blocked, &errand) != 0)
+    return -ENOMEM;
+  return errand.result == -EINVAL && errand.piece.iov_len == CALLED_OFF ? -EAGAIN : errand.result;
 }
 
 static long try_read(struct nudge_call *call, void *transfer) {
   long result = transfer_now(call->fd, transfer);
-  return result == -EOPNOTSUPP ? transfer_if_ready(call->fd, transfer) : result;
+  return result == -EOPNOTSUPP ? transfer_if_ready(call, transfer) : result;
 }
 
-/* The mask is the kernel thread's, so a task must have put it back before it waits. */
+/*
+ * A pipe has no MSG_NOSIGNAL, so SIGPIPE is blocked, and taken if the write has raised it. The mask
+ * is the kernel thread's, so a task must have put it back before it waits.
+ */
 static long try_write(struct nudge_call *call, void *transfer) {
-  struct quiet quiet = block_sigpipe();
+  const uint64_t sigpipe = NUDGE_SIGNAL_BIT(SIGPIPE);
+  uint64_t old_mask = nudge_kernel_sigmask(SIG_BLOCK, sigpipe);
   long result = transfer_now(call->fd, transfer);
-  if (result == -EOPNOTSUPP && !nudge_may_park())
-    result = transfer_if_ready(call->fd, transfer);
-  unblock_sigpipe(quiet, result == -EPIPE);
-  return result == -EOPNOTSUPP ? transfer_if_ready(call->fd, transfer) : result;
+  if (result == -EPIPE)
+    nudge_drop_signal(sigpipe);
+  if (!(old_mask & sigpipe))
+    nudge_kernel_sigmask(SIG_UNBLOCK, sigpipe);
+  return result == -EOPNOTSUPP ? transfer_if_ready(call, transfer) : result;
 }
 
 static long read_any(struct nudge_call *call, void *buffer, size_t size) {
