@@ -3,6 +3,7 @@
 #include "interrupt/poll.h"
 #include "interrupt/schedule.h"
 #include "interrupt/thread.h"
+#include "interrupt/worker.h"
 
 #include <nudge/interrupt.h>
 #include <stdio.h>
@@ -24,10 +25,26 @@ static void catch_up(void) {
     nudge_deliver_due();
 }
 
+static void set_kept(uint32_t depth) {
+  if (nudge_self.worker)
+    atomic_store_explicit(&nudge_self.worker->kept, depth, memory_order_relaxed);
+}
+
+/* The other side of this store and load has a barrier on every core: see task/relief.c. */
+static void keep_worker(void) {
+  const struct nudge_worker_clock *worker = nudge_self.worker;
+  set_kept(1);
+  nudge_signal_fence();
+  if (nudge_unlikely(worker && atomic_load_explicit(&worker->standing, memory_order_relaxed)))
+    worker->keep();
+}
+
 void nudge_disable(int id) {
   if (id == 0) {
-    if (nudge_self.disabled++ == 0 && nudge_self.schedule)
+    if (nudge_self.disabled++ == 0 && nudge_self.schedule) {
       nudge_self.schedule->disabled_at = __builtin_return_address(0);
+      keep_worker();
+    }
     return;
   }
   struct nudge_handler *handler = find("nudge_disable", id);
@@ -44,6 +61,8 @@ void nudge_enable(int id) {
     return;
   if (handler)
     nudge_queue_insert(handler);
+  else
+    set_kept(0);
   if (handler && handler->hooks && handler->hooks->enabled)
     handler->hooks->enabled(handler->arg);
   catch_up();
@@ -52,7 +71,7 @@ void nudge_enable(int id) {
 /* A budget that ran out in the section is still negative, or has become endless. */
 NUDGE_EXPORT void NUDGE_ABI(enable_short)(int id) {
   if (nudge_self.disabled && (uint64_t)nudge_self.abi.budget < NUDGE_ENDLESS / 2)
-    nudge_self.disabled--;
+    set_kept(--nudge_self.disabled);
   else
     nudge_enable(id);
 }

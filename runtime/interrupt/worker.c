@@ -15,6 +15,7 @@ int nudge_worker_prepare(void) {
 
 void nudge_worker_attach(struct nudge_worker_clock *clock, uint64_t now) {
   nudge_self.worker = clock;
+  atomic_store_explicit(&clock->kept, nudge_self.disabled, memory_order_relaxed);
   nudge_pace_restart(&nudge_self.schedule->pace, now, nudge_logical_clock());
   nudge_regrant(now);
 }

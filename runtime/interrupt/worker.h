@@ -7,6 +7,7 @@
 #ifndef NUDGE_INTERRUPT_WORKER_H
 #define NUDGE_INTERRUPT_WORKER_H
 
+#include <stdatomic.h>
 #include <stdint.h>
 
 struct nudge_worker_clock {
@@ -18,6 +19,12 @@ struct nudge_worker_clock {
    * or disabled. It must move the deadline. It may switch stacks, and return on another worker.
    */
   void (*tick)(struct nudge_worker_clock *clock, uint64_t now);
+
+  /* Not 0 while the block that runs is in nudge_disable(0). Then nobody takes over. */
+  _Atomic uint32_t kept;
+  /* Not 0 if another worker has taken over, or is about to. nudge_disable(0) then calls `keep`. */
+  _Atomic uint32_t standing;
+  void (*keep)(void);
 };
 
 /* Readies the calling thread block to run under a worker. Returns 0 or -ENOMEM. */

@@ -20,6 +20,12 @@ struct nudge_backend {
   void (*collect)(struct nudge_poller *poller);
   /* Sets `backlog` if it leaves something to collect. A negative result is -errno. */
   int (*sleep)(struct nudge_poller *poller, uint64_t timeout_ns);
+
+  /* From any thread: forgets every watch. Returns whether the kernel still has their files. */
+  bool (*abandon)(struct nudge_poller *poller);
+  /* Only after that returned true: the first from any thread, and the second from the owner. */
+  void (*drop_files)(struct nudge_poller *poller);
+  int (*recover)(struct nudge_poller *poller);
 };
 
 extern const struct nudge_backend nudge_uring_backend, nudge_epoll_backend;

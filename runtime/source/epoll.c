@@ -147,6 +147,15 @@ static bool epoll_cancel(struct nudge_poller *poller, struct nudge_watch *watch)
   return true;
 }
 
+static bool epoll_abandon(struct nudge_poller *poller) {
+  struct epoll *epoll = poller->state;
+  for (struct nudge_watch *watch = LIST_FIRST(&poller->watches); watch;
+       watch = LIST_NEXT(watch, link))
+    epoll->slots[watch->fd].watches = NULL;
+  atomic_store_explicit(&epoll->watches, 0, memory_order_relaxed);
+  return false;
+}
+
 /* Moves the watches that `events` satisfy to a list of their own, the oldest first. */
 static struct nudge_watch *take_ready(struct slot *slot, uint32_t events) {
   struct nudge_watch *ready = NULL;
@@ -227,4 +236,5 @@ const struct nudge_backend nudge_epoll_backend = {.name = "epoll",
                                                   .start = epoll_start,
                                                   .cancel = epoll_cancel,
                                                   .collect = epoll_collect,
-                                                  .sleep = epoll_sleep};
+                                                  .sleep = epoll_sleep,
+                                                  .abandon = epoll_abandon};

@@ -89,16 +89,59 @@ static void do_chores(struct nudge_poller *poller) {
   }
 }
 
-int nudge_poller_watch(struct nudge_poller *poller, struct nudge_watch *watch) {
+static bool try_lock(struct nudge_poller *poller) {
+  return !atomic_exchange_explicit(&poller->busy, true, memory_order_acquire);
+}
+
+static void unlock(struct nudge_poller *poller) {
+  atomic_store_explicit(&poller->busy, false, memory_order_release);
+}
+
+__attribute__((noinline)) static void recover(struct nudge_poller *poller) {
+  int error = poller->backend->recover(poller);
+  if (error)
+    nudge_fail("cannot watch descriptors after a blocking call: %s", strerror(-error));
+  poller->abandoned = poller->dropped = false;
+}
+
+/* For the owner, which may be in a watch's `done`. Returns the argument for leave(). */
+static bool enter(struct nudge_poller *poller) {
+  if (poller->entered)
+    return false;
+  while (!try_lock(poller))
+    nudge_arch_syscall(SYS_sched_yield, 0, 0, 0, 0, 0, 0);
+  poller->entered = true;
+  if (atomic_load_explicit(&poller->abandoned, memory_order_relaxed))
+    recover(poller);
+  return true;
+}
+
+static void leave(struct nudge_poller *poller, bool outermost) {
+  if (outermost) {
+    poller->entered = false;
+    unlock(poller);
+  }
+}
+
+static int start(struct nudge_poller *poller, struct nudge_watch *watch) {
   watch->poller = poller;
   watch->result = poller->backend->start(poller, watch);
   if (watch->result < 0)
     return watch->result;
   watch->in_kernel = watch->result == 0;
   atomic_store_explicit(&watch->state, watch->in_kernel ? WATCHING : LISTED, memory_order_relaxed);
-  if (!watch->in_kernel)
+  if (watch->in_kernel)
+    LIST_INSERT_HEAD(&poller->watches, watch, link);
+  else
     add_chore(poller, watch);
   return 0;
+}
+
+int nudge_poller_watch(struct nudge_poller *poller, struct nudge_watch *watch) {
+  bool outermost = enter(poller);
+  int error = start(poller, watch);
+  leave(poller, outermost);
+  return error;
 }
 
 /* The state only decides who goes on with the watch, so it needs no ordering. */
@@ -118,6 +161,7 @@ void nudge_watch_cancel(struct nudge_watch *watch) {
 }
 
 void nudge_watch_finish(struct nudge_watch *watch, int result) {
+  LIST_REMOVE(watch, link);
   watch->in_kernel = false;
   watch->result = result;
   if (leave_watching(watch, ENDING) != LISTED)
@@ -125,17 +169,42 @@ void nudge_watch_finish(struct nudge_watch *watch, int result) {
 }
 
 void nudge_poller_dispatch(struct nudge_poller *poller) {
+  bool outermost = enter(poller);
   if (atomic_load_explicit(&poller->chores, memory_order_relaxed))
     do_chores(poller);
   poller->backend->collect(poller);
+  leave(poller, outermost);
+}
+
+void nudge_poller_abandon(struct nudge_poller *poller) {
+  if (!try_lock(poller))
+    return;
+  if (!LIST_EMPTY(&poller->watches))
+    poller->abandoned = poller->backend->abandon(poller);
+  for (struct nudge_watch *watch; (watch = LIST_FIRST(&poller->watches));)
+    nudge_watch_finish(watch, watch->events ? (int)watch->events : POLLERR);
+  do_chores(poller);
+  unlock(poller);
+}
+
+void nudge_poller_drop_files(struct nudge_poller *poller) {
+  if (!try_lock(poller))
+    return;
+  if (nudge_poller_keeps_files(poller)) {
+    poller->backend->drop_files(poller);
+    poller->dropped = true;
+  }
+  unlock(poller);
 }
 
 /* Every change of `sleep` is an exchange, so each side sees what the other wrote before its own. */
 bool nudge_poller_sleep(struct nudge_poller *poller, uint64_t timeout_ns) {
   int result = 0;
+  bool outermost = enter(poller);
   if (atomic_exchange(&poller->sleep, ASLEEP) == AWAKE && !poller->chores)
     result = poller->backend->sleep(poller, timeout_ns);
   atomic_exchange(&poller->sleep, AWAKE);
+  leave(poller, outermost);
   if (result == -EBADF || result == -EOPNOTSUPP || result == -EINVAL || result == -EPERM)
     nudge_fail("cannot wait on %s (%s): was its descriptor closed, or its system call forbidden?",
                poller->backend->name, strerror(-result));

@@ -15,6 +15,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/queue.h>
 
 #define NUDGE_WATCH_EVENTS (POLLIN | POLLOUT | POLLPRI | POLLRDHUP | POLLERR | POLLHUP)
 
@@ -35,6 +36,7 @@ struct nudge_watch {
   int64_t offset;
 
   struct nudge_poller *poller;
+  LIST_ENTRY(nudge_watch) link; /* While it is in the kernel. */
   struct nudge_watch *next_chore;
   struct nudge_watch *next_on_fd, *previous_on_fd;
   _Atomic int state;
@@ -51,10 +53,15 @@ struct nudge_poller {
   int doorbell; /* An eventfd. A write to it ends a sleep. */
   const struct nudge_backend *backend;
   void *state;
+  LIST_HEAD(, nudge_watch) watches;
+  bool entered; /* The owner holds `busy`. */
 
   /* Other threads write from here on. */
   _Atomic(struct nudge_watch *) chores; /* Watches to cancel, or to finish without the kernel. */
   _Atomic int sleep;
+  _Atomic bool busy;      /* Whoever sets it may use the back end. */
+  _Atomic bool abandoned; /* The owner has yet to clear up after nudge_poller_abandon(). */
+  _Atomic bool dropped;   /* Nor after nudge_poller_drop_files(). */
 };
 
 /*
@@ -81,7 +88,8 @@ void nudge_poller_reopen(struct nudge_poller *poller);
  */
 static inline bool nudge_poller_pending(const struct nudge_poller *poller) {
   return (atomic_load_explicit(poller->signal, memory_order_relaxed) & poller->signal_mask) ||
-         poller->backlog || atomic_load_explicit(&poller->chores, memory_order_relaxed);
+         poller->backlog || atomic_load_explicit(&poller->chores, memory_order_relaxed) ||
+         atomic_load_explicit(&poller->abandoned, memory_order_relaxed);
 }
 
 /* Hands new watches to the kernel, and calls those that are done. It never blocks. */
@@ -111,6 +119,23 @@ int nudge_poller_watch(struct nudge_poller *poller, struct nudge_watch *watch);
  * called, the kernel has let go of the file.
  */
 void nudge_watch_cancel(struct nudge_watch *watch);
+
+/*
+ * From any thread, unless the owner is using the poller just then: ends every watch, with a report
+ * of readiness that may be false. A ring keeps their files open until its owner next uses it.
+ */
+void nudge_poller_abandon(struct nudge_poller *poller);
+
+/* From any thread: whether the kernel still has files of abandoned watches. */
+static inline bool nudge_poller_keeps_files(const struct nudge_poller *poller) {
+  return poller->abandoned && !poller->dropped;
+}
+
+/*
+ * From any thread: has the kernel let go of those files, by closing the ring. Soon afterwards that
+ * interrupts the owner's system call, as a stop signal would.
+ */
+void nudge_poller_drop_files(struct nudge_poller *poller);
 
 /*
  * Suspends the calling task until `fd` is readable, or for a time. Returns 0 or -errno. The layer

@@ -11,11 +11,13 @@
 #include <liburing.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum { SUBMISSIONS = 256, COMPLETIONS = 4096 };
 
-/* What a completion carries, when it is not the address of a watch. */
+/* What a completion carries, when it is not the address of a watch below an era. */
 enum { IGNORED, DOORBELL };
+enum { ERA_SHIFT = 56 };
 
 static struct io_uring_sqe *next_submission(struct nudge_poller *poller) {
   struct io_uring *ring = poller->state;
@@ -28,7 +30,12 @@ static struct io_uring_sqe *next_submission(struct nudge_poller *poller) {
 struct uring {
   struct io_uring ring; /* First, so that the poller's state points to it too. */
   bool hears_doorbell;
+  uint8_t era; /* The watches of earlier ones were abandoned, and their memory may be gone. */
 };
+
+static uint64_t tag_of(const struct nudge_poller *poller, const struct nudge_watch *watch) {
+  return (uint64_t)((const struct uring *)poller->state)->era << ERA_SHIFT | (uintptr_t)watch;
+}
 
 static void listen_to_doorbell(struct nudge_poller *poller) {
   struct uring *uring = poller->state;
@@ -45,20 +52,15 @@ static void uring_close(struct nudge_poller *poller) {
   free(poller->state);
 }
 
-static int uring_open(struct nudge_poller *poller) {
-  struct uring *uring = calloc(1, sizeof *uring);
-  if (!uring)
-    return -ENOMEM;
+static int make_ring(struct nudge_poller *poller) {
+  struct uring *uring = poller->state;
   struct io_uring_params params = {.cq_entries = COMPLETIONS,
                                    .flags = IORING_SETUP_DEFER_TASKRUN |
                                             IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_TASKRUN_FLAG |
                                             IORING_SETUP_SUBMIT_ALL | IORING_SETUP_CQSIZE};
   int error = io_uring_queue_init_params(SUBMISSIONS, &uring->ring, &params);
-  if (error) {
-    free(uring);
+  if (error)
     return error;
-  }
-  poller->state = uring;
   poller->signal = (const _Atomic unsigned *)uring->ring.sq.kflags;
   poller->signal_mask = IORING_SQ_TASKRUN | IORING_SQ_CQ_OVERFLOW;
 
@@ -67,8 +69,16 @@ static int uring_open(struct nudge_poller *poller) {
   poller->backlog = false;
   if (io_uring_submit(&uring->ring) == 1)
     return 0;
-  uring_close(poller);
+  io_uring_queue_exit(&uring->ring);
   return -EPERM;
+}
+
+static int uring_open(struct nudge_poller *poller) {
+  poller->state = calloc(1, sizeof(struct uring));
+  int error = poller->state ? make_ring(poller) : -ENOMEM;
+  if (error)
+    free(poller->state);
+  return error;
 }
 
 static int uring_start(struct nudge_poller *poller, struct nudge_watch *watch) {
@@ -92,7 +102,7 @@ static int uring_start(struct nudge_poller *poller, struct nudge_watch *watch) {
   /* Otherwise the kernel would first try a file operation on this thread. */
   if (watch->kind != NUDGE_WATCH_READY)
     io_uring_sqe_set_flags(submission, IOSQE_ASYNC);
-  io_uring_sqe_set_data(submission, watch);
+  io_uring_sqe_set_data64(submission, tag_of(poller, watch));
   watch->cancelling = false;
   return 0;
 }
@@ -102,7 +112,7 @@ static bool uring_cancel(struct nudge_poller *poller, struct nudge_watch *watch)
   struct io_uring_sqe *submission = next_submission(poller);
   if (!submission)
     return false;
-  io_uring_prep_cancel(submission, watch, 0);
+  io_uring_prep_cancel64(submission, tag_of(poller, watch), 0);
   io_uring_sqe_set_data64(submission, IGNORED);
   watch->cancelling = true;
   return true;
@@ -139,14 +149,14 @@ static void poll_reported(struct nudge_poller *poller, struct nudge_watch *watch
     return;
   }
   io_uring_prep_poll_multishot(submission, watch->fd, watch->events);
-  io_uring_sqe_set_data(submission, watch);
+  io_uring_sqe_set_data64(submission, tag_of(poller, watch));
 }
 
 static void completed(struct nudge_poller *poller, uint64_t tag, int result, bool more) {
-  struct nudge_watch *watch = (struct nudge_watch *)tag;
+  struct nudge_watch *watch = (struct nudge_watch *)(tag % (UINT64_C(1) << ERA_SHIFT));
   if (tag == DOORBELL)
     ((struct uring *)poller->state)->hears_doorbell = more;
-  else if (tag == IGNORED)
+  else if (tag == IGNORED || tag != tag_of(poller, watch))
     return;
   else if (watch->kind == NUDGE_WATCH_READY)
     poll_reported(poller, watch, result, more);
@@ -187,10 +197,47 @@ static int uring_sleep(struct nudge_poller *poller, uint64_t timeout_ns) {
   return result;
 }
 
+static bool uring_abandon(struct nudge_poller *poller) {
+  ((struct uring *)poller->state)->era++;
+  return true;
+}
+
+static void blank(void *memory, size_t bytes) {
+  (void)mmap(memory, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+}
+
+/*
+ * The owner may be reading the flags, so the memory stays mapped. The descriptor's number stays
+ * taken, for the next ring. Kernels that have DEFER_TASKRUN map both queues as one.
+ */
+static void uring_drop_files(struct nudge_poller *poller) {
+  const struct io_uring *ring = poller->state;
+  blank(ring->sq.ring_ptr, ring->sq.ring_sz);
+  blank(ring->sq.sqes, SUBMISSIONS * sizeof *ring->sq.sqes);
+  nudge_arch_syscall(SYS_dup3, poller->doorbell, ring->ring_fd, O_CLOEXEC, 0, 0, 0);
+}
+
+static int uring_recover(struct nudge_poller *poller) {
+  if (poller->dropped) {
+    io_uring_queue_exit(poller->state);
+    return make_ring(poller);
+  }
+  struct io_uring_sqe *submission = next_submission(poller);
+  if (!submission)
+    return -ENOMEM;
+  io_uring_prep_cancel64(submission, 0, IORING_ASYNC_CANCEL_ANY);
+  io_uring_sqe_set_data64(submission, IGNORED);
+  io_uring_submit_and_get_events(poller->state);
+  return 0;
+}
+
 const struct nudge_backend nudge_uring_backend = {.name = "io_uring",
                                                   .open = uring_open,
                                                   .close = uring_close,
                                                   .start = uring_start,
                                                   .cancel = uring_cancel,
                                                   .collect = uring_collect,
-                                                  .sleep = uring_sleep};
+                                                  .sleep = uring_sleep,
+                                                  .abandon = uring_abandon,
+                                                  .drop_files = uring_drop_files,
+                                                  .recover = uring_recover};

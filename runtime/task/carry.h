@@ -37,6 +37,7 @@ static inline bool nudge_carry_in(const struct nudge_carry *carry,
   struct nudge_schedule *schedule = nudge_self.schedule;
   uint64_t work = nudge_self.granted - (uint64_t)nudge_self.abi.budget;
   nudge_self.worker = clock;
+  atomic_store_explicit(&clock->kept, nudge_self.disabled, memory_order_relaxed);
   nudge_pace_restart(&schedule->pace, carry->sample_ticks, work - carry->sample_work);
   schedule->pace.late_at = carry->late_at;
   /* A task that had interrupts disabled leaves a budget without end. */

@@ -66,7 +66,7 @@ void nudge_idle_wake(struct nudge_worker *preferred) {
 
 static bool is_work_anywhere(void) {
   for (unsigned i = 0; i < worker_count(); i++)
-    if (nudge_worker_has_work(&nudge_scheduler.workers[i]))
+    if (nudge_worker_has_work(nudge_worker_at(i)))
       return true;
   return false;
 }
@@ -91,7 +91,7 @@ static uint32_t steal_from(struct nudge_worker *thief, struct nudge_worker *vict
 static bool steal(struct nudge_worker *thief) {
   unsigned first = (unsigned)(thief->now >> 8) % worker_count();
   for (unsigned i = 0; i < worker_count(); i++) {
-    struct nudge_worker *victim = &nudge_scheduler.workers[(first + i) % worker_count()];
+    struct nudge_worker *victim = nudge_worker_at((first + i) % worker_count());
     uint32_t stolen = victim == thief ? 0 : steal_from(thief, victim);
     if (stolen) {
       nudge_tally_add(&thief->tally.steals, stolen);
@@ -132,14 +132,27 @@ static bool search_first(struct nudge_worker *worker) {
   return found;
 }
 
-/* With the lock held and every worker listed as asleep, so that the tallies stand still. */
+/* With the lock held and every seat asleep. The tallies then stand still, unless there are
+ * visitors. */
 static bool has_every_task_ended(void) {
   uint64_t live = nudge_peek(&nudge_idle.outside_spawns);
-  for (unsigned i = 0; i < worker_count(); i++) {
-    const struct nudge_tally *tally = &nudge_scheduler.workers[i].tally;
-    live += nudge_peek(&tally->spawns) - nudge_peek(&tally->finishes);
-  }
+  for (const struct nudge_worker *worker = nudge_scheduler.workers; worker; worker = worker->next)
+    live += nudge_peek(&worker->tally.spawns) - nudge_peek(&worker->tally.finishes);
   return live == 0;
+}
+
+static void ring_monitor(void) {
+  nudge_idle.bell++;
+  nudge_kernel_futex(&nudge_idle.bell, FUTEX_WAKE_PRIVATE, 1, NULL);
+}
+
+/* A worker takes the lock before it closes its poller. */
+void nudge_idle_close(void) {
+  nudge_idle.open = false;
+  nudge_idle.over = true;
+  for (struct nudge_worker *worker = nudge_scheduler.workers; worker; worker = worker->next)
+    nudge_poller_wake(&worker->poller);
+  ring_monitor();
 }
 
 /*
@@ -154,10 +167,7 @@ static bool close_if_done(void) {
     return true;
   if (visited)
     return false;
-  nudge_idle.open = false;
-  /* A sleeper takes the lock before it closes its poller. */
-  for (struct nudge_worker *sleeper = nudge_idle.sleepers; sleeper; sleeper = sleeper->next_sleeper)
-    nudge_poller_wake(&sleeper->poller);
+  nudge_idle_close();
   return true;
 }
 
@@ -189,7 +199,11 @@ static bool rest(struct nudge_worker *worker) {
   if (worker->sleeper_link)
     unlist_sleeper(worker);
   bool open = nudge_idle.open;
+  bool dozing = nudge_idle.dozing;
+  nudge_idle.dozing = false;
   nudge_spin_unlock(&nudge_idle.lock);
+  if (dozing)
+    ring_monitor();
   /* The counter may have stood still in the sleep. */
   if (worker->timers.first_deadline != NUDGE_FOREVER)
     nudge_timers_expire(&worker->timers, worker->now = nudge_ticks());
@@ -224,9 +238,7 @@ bool nudge_idle_visit(void) {
 }
 
 void nudge_idle_open(void) {
-  nudge_spin_lock(&nudge_idle.lock);
   nudge_poke(&nudge_idle.counts, 0);
   nudge_poke(&nudge_idle.outside_spawns, 1);
   nudge_idle.open = true;
-  nudge_spin_unlock(&nudge_idle.lock);
 }

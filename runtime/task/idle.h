@@ -13,9 +13,13 @@ struct nudge_idle {
 
   _Alignas(NUDGE_CACHE_LINE) nudge_spin lock;
   bool open; /* A run is in progress, and has tasks. */
+  bool over; /* The workers are to exit. */
   struct nudge_worker *sleepers;
   _Atomic uint64_t outside_spawns;
-  _Atomic unsigned visitors; /* Plain threads that are using the workers, which must then stay. */
+  /* Plain threads, and workers without a seat, that are using the workers, which must then stay. */
+  _Atomic unsigned visitors;
+  bool dozing;           /* The monitor has stopped looking, since every worker sleeps. */
+  _Atomic uint32_t bell; /* The monitor sleeps on this futex. */
 };
 
 extern struct nudge_idle nudge_idle;
@@ -54,7 +58,10 @@ static inline void nudge_idle_end_visit(void) {
   atomic_fetch_sub_explicit(&nudge_idle.visitors, 1, memory_order_release);
 }
 
-/* Begins a run, whose first task is queued. */
+/* With the lock held: begins a run, whose first task is queued. */
 void nudge_idle_open(void);
+
+/* With the lock held: has every worker exit, and the monitor return. */
+void nudge_idle_close(void);
 
 #endif

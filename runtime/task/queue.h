@@ -17,6 +17,8 @@ struct nudge_run_queue {
   _Alignas(NUDGE_CACHE_LINE) _Atomic uint32_t head;
   _Atomic uint32_t tail;
   _Atomic size_t spilled; /* The length of the list. */
+  _Atomic bool shared;    /* There may be thieves. */
+  _Atomic bool claiming;  /* The owner may be about to move `head` as if there were none. */
   nudge_spin lock;
   struct nudge_link *first;
   struct nudge_link *last;
@@ -53,15 +55,22 @@ static inline void nudge_run_queue_push(struct nudge_run_queue *queue, nudge_tas
   atomic_store_explicit(&queue->tail, tail + 1, memory_order_release);
 }
 
-/* Takes the task at `head`, unless a thief has. Where there can be no thief, a store will do. */
-static inline bool nudge_run_queue_claim(struct nudge_run_queue *queue, uint32_t head,
-                                         bool thieves) {
+/*
+ * Takes the task at `head`, unless a thief has. Where there can be no thief, a store will do. The
+ * first thief sets `shared`, has a barrier on every core, and waits until `claiming` is clear.
+ */
+static inline bool nudge_run_queue_claim(struct nudge_run_queue *queue, uint32_t head) {
+  bool claimed = true;
+  nudge_poke(&queue->claiming, true);
+  nudge_signal_fence();
   /* Release: a thief that sees this head sees a tail that is no older. */
-  if (thieves)
-    return atomic_compare_exchange_strong_explicit(&queue->head, &head, head + 1,
-                                                   memory_order_release, memory_order_relaxed);
-  nudge_poke(&queue->head, head + 1);
-  return true;
+  if (nudge_peek(&queue->shared))
+    claimed = atomic_compare_exchange_strong_explicit(&queue->head, &head, head + 1,
+                                                      memory_order_release, memory_order_relaxed);
+  else
+    nudge_poke(&queue->head, head + 1);
+  atomic_store_explicit(&queue->claiming, false, memory_order_release);
+  return claimed;
 }
 
 /* The task at `head`, or null if the ring ends there. Until it is claimed, it may be stolen. */
@@ -71,14 +80,14 @@ static inline nudge_task *nudge_run_queue_at(const struct nudge_run_queue *queue
 }
 
 /* Null if the queue is empty. */
-static inline nudge_task *nudge_run_queue_pop(struct nudge_run_queue *queue, bool thieves) {
+static inline nudge_task *nudge_run_queue_pop(struct nudge_run_queue *queue) {
   for (;;) {
     uint32_t head = nudge_peek(&queue->head);
     nudge_task *task = nudge_run_queue_at(queue, head);
     if (nudge_unlikely(!task)) {
       if (!nudge_peek(&queue->spilled) || !nudge_run_queue_refill(queue, queue))
         return NULL;
-    } else if (nudge_run_queue_claim(queue, head, thieves)) {
+    } else if (nudge_run_queue_claim(queue, head)) {
       return task;
     }
   }

@@ -2,6 +2,7 @@
 #include "interrupt/stress.h"
 #include "task/idle.h"
 #include "task/park.h"
+#include "task/relief.h"
 #include "task/sched.h"
 #include "task/signals.h"
 #include "task/wait.h"
@@ -32,11 +33,9 @@ struct nudge_scheduler nudge_scheduler;
 
 static atomic_bool busy;
 static nudge_semaphore worker_is_up;
-static nudge_semaphore go;
-static bool abandoned;
 
-/* Guards `nudge_scheduler.workers`, for readers of the counters, and the totals of the last run. */
 static nudge_spin counters_lock;
+static bool counting; /* The workers exist, and the totals are theirs. */
 static nudge_counters last_counters;
 
 static uint64_t least(uint64_t a, uint64_t b) {
@@ -77,8 +76,8 @@ static void set_policy(const nudge_config *config) {
 
 static nudge_counters sum_counters(void) {
   nudge_counters sum = {.spawns = nudge_peek(&nudge_idle.outside_spawns)};
-  for (unsigned i = 0; i < nudge_scheduler.config.workers; i++) {
-    const struct nudge_tally *tally = &nudge_scheduler.workers[i].tally;
+  for (const struct nudge_worker *worker = nudge_scheduler.workers; worker; worker = worker->next) {
+    const struct nudge_tally *tally = &worker->tally;
     sum.spawns += nudge_peek(&tally->spawns);
     sum.finishes += nudge_peek(&tally->finishes);
     sum.switches += nudge_peek(&tally->switches);
@@ -96,16 +95,16 @@ static nudge_counters sum_counters(void) {
 
 nudge_counters nudge_read_counters(void) {
   nudge_spin_lock(&counters_lock);
-  nudge_counters counters = nudge_scheduler.workers ? sum_counters() : last_counters;
+  nudge_counters counters = counting ? sum_counters() : last_counters;
   nudge_spin_unlock(&counters_lock);
   return counters;
 }
 
-static void publish(struct nudge_worker *workers) {
+static void set_counting(bool on) {
   nudge_spin_lock(&counters_lock);
-  if (!workers)
+  if (!on)
     last_counters = sum_counters();
-  nudge_scheduler.workers = workers;
+  counting = on;
   nudge_spin_unlock(&counters_lock);
 }
 
@@ -113,18 +112,19 @@ static void publish(struct nudge_worker *workers) {
 static void forget_run(void) {
   nudge_self.worker = NULL;
   nudge_scheduler.workers = NULL;
+  counting = false;
   nudge_pools = NULL;
   memset(&nudge_idle, 0, sizeof nudge_idle);
   nudge_wait_forget_all();
   nudge_poke(&counters_lock, 0);
-  worker_is_up = go = (nudge_semaphore){0};
+  worker_is_up = (nudge_semaphore){0};
   nudge_poke(&busy, false);
 }
 
 static void *work(void *arg) {
   struct nudge_worker *worker = arg;
   char name[sizeof "nudge/65535"];
-  (void)snprintf(name, sizeof name, "nudge/%u", worker->index);
+  (void)snprintf(name, sizeof name, "nudge/%u", worker->number);
   prctl(PR_SET_NAME, name);
   prctl(PR_SET_TIMERSLACK, 1);
   /* A sanitizer may have given the thread a signal stack, which it will want to free. */
@@ -132,62 +132,93 @@ static void *work(void *arg) {
   stack_t earlier;
   sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, &earlier);
 
-  nudge_signals_set_home(worker->index, __builtin_thread_pointer());
+  nudge_signals_set_home(worker->number, __builtin_thread_pointer());
+  worker->thread_id = gettid();
   worker->error = nudge_poller_open(&worker->poller, false);
   nudge_semaphore_post(&worker_is_up, 1);
-  nudge_semaphore_wait(&go);
-  if (!abandoned)
+  while (!worker->error && nudge_relief_await_seat(worker))
     nudge_sched_loop(worker);
 
   struct nudge_pool *pool = nudge_scheduler.pool;
   nudge_pool_return(pool, &pool->tasks, &worker->cache.tasks, SIZE_MAX);
   if (!worker->error)
     nudge_poller_close(&worker->poller);
-  nudge_signals_set_home(worker->index, NULL);
+  nudge_signals_set_home(worker->number, NULL);
   sigaltstack(&earlier, NULL);
   return NULL;
 }
 
-static void init_worker(struct nudge_worker *worker, unsigned index) {
+static void init_worker(struct nudge_worker *worker, unsigned number) {
   uint64_t quantum_ns = nudge_scheduler.config.quantum_ns;
   memset(worker, 0, sizeof *worker);
-  worker->index = (uint16_t)index;
+  worker->number = (uint16_t)number;
+  worker->clock.standing = NUDGE_AWAY;
+  worker->spare = true;
   worker->thieves = nudge_scheduler.config.workers > 1;
+  worker->fresh.shared = worker->preempted.shared = worker->thieves;
   worker->clock.lead = (int64_t)nudge_ns_to_ticks(least(quantum_ns / 8, MOST_LEAD_NS));
   worker->clock.grace = (int64_t)nudge_ns_to_ticks(least(quantum_ns * 2 / 5, MOST_GRACE_NS));
   worker->now = worker->owed_at = nudge_ticks();
   nudge_timers_init(&worker->timers, worker->now);
 }
 
-/* No task runs unless every worker could start. */
-static int run_workers(struct nudge_worker *workers, nudge_task *first) {
-  int error = 0;
-  unsigned started = 0;
-  while (!error && started < nudge_scheduler.config.workers) {
-    struct nudge_worker *worker = &workers[started];
-    error = -pthread_create(&worker->thread, NULL, work, worker);
-    if (!error) {
-      started++;
-      nudge_semaphore_wait(&worker_is_up);
-      error = worker->error;
-    }
+int nudge_worker_add(void) {
+  struct nudge_worker *last = nudge_scheduler.workers;
+  unsigned number = last ? last->number + 1U : 0;
+  if (number == NUDGE_MOST_THREADS)
+    return -EAGAIN;
+  struct nudge_worker *worker = aligned_alloc(NUDGE_CACHE_LINE, sizeof *worker);
+  if (!worker)
+    return -ENOMEM;
+  init_worker(worker, number);
+  int error = -pthread_create(&worker->thread, NULL, work, worker);
+  if (!error) {
+    nudge_semaphore_wait(&worker_is_up);
+    error = worker->error;
+    if (error)
+      pthread_join(worker->thread, NULL);
   }
-  abandoned = error;
+  if (error) {
+    free(worker);
+    return error;
+  }
+  worker->next = last;
+  nudge_scheduler.workers = worker;
+  return 0;
+}
+
+static void join_workers(void) {
+  for (const struct nudge_worker *worker = nudge_scheduler.workers; worker; worker = worker->next)
+    pthread_join(worker->thread, NULL);
+  if (counting)
+    set_counting(false);
+  for (struct nudge_worker *worker; (worker = nudge_scheduler.workers); free(worker))
+    nudge_scheduler.workers = worker->next;
+}
+
+/* No task runs unless every worker could start. */
+static int run_workers(nudge_task *first) {
+  int error = 0;
+  nudge_idle.over = false;
+  for (unsigned seat = 0; !error && seat < nudge_scheduler.config.workers; seat++) {
+    error = nudge_worker_add();
+    nudge_scheduler.seats[seat] = nudge_scheduler.workers;
+  }
   if (error) {
     nudge_task_free(first);
+    nudge_spin_lock(&nudge_idle.lock);
+    nudge_idle_close();
+    nudge_spin_unlock(&nudge_idle.lock);
   } else {
     nudge_detach(first);
     first->state = NUDGE_TASK_READY;
     first->queued_at = nudge_ticks();
-    nudge_run_queue_spill(&workers[0].fresh, first);
-    publish(workers);
-    nudge_idle_open();
+    nudge_run_queue_spill(&nudge_worker_at(0)->fresh, first);
+    set_counting(true);
+    nudge_relief_seat_all();
+    nudge_monitor();
   }
-  nudge_semaphore_post(&go, started);
-  for (unsigned i = 0; i < started; i++)
-    pthread_join(workers[i].thread, NULL);
-  if (!error)
-    publish(NULL);
+  join_workers();
   return error;
 }
 
@@ -198,19 +229,18 @@ static int run(const nudge_config *config, void (*function)(void *), void *arg) 
   nudge_park_for_input = nudge_task_await_input;
   nudge_signals_catch_overflow();
   set_policy(config);
+  nudge_relief_prepare();
   int error = nudge_pool_open(config->stack_bytes, config->workers, &nudge_scheduler.pool);
   if (error)
     return error;
-  struct nudge_worker *workers = aligned_alloc(NUDGE_CACHE_LINE, config->workers * sizeof *workers);
-  if (!workers)
+  nudge_scheduler.seats = calloc(config->workers, sizeof *nudge_scheduler.seats);
+  if (!nudge_scheduler.seats)
     return -ENOMEM;
-  for (unsigned i = 0; i < config->workers; i++)
-    init_worker(&workers[i], i);
   nudge_task *first;
   error = nudge_task_make(nudge_scheduler.pool, function, arg, &first);
   if (!error)
-    error = run_workers(workers, first);
-  free(workers);
+    error = run_workers(first);
+  free((void *)nudge_scheduler.seats);
   return error;
 }
 

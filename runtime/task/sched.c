@@ -21,6 +21,7 @@
 #include "task/sched.h"
 
 #include "task/idle.h"
+#include "task/relief.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -29,6 +30,16 @@
 enum { RETRY_NS = 10000000 };
 
 enum { MOST_REPRIEVES = 3 };
+
+/* With this many preempted tasks waiting, the worker is close to saturation. */
+enum { BACKLOG = 4 };
+
+/*
+ * A worker that has lost its seat stays with its task for as long as that keeps stalling, since the
+ * task would only hold up another. A gap of the first length between two ticks is a stall, and the
+ * second is how long the task must then go without one.
+ */
+enum { STALL_NS = 50000, CALM_NS = 200000 };
 
 NUDGE_INLINE void enqueue(struct nudge_worker *worker, struct nudge_run_queue *queue,
                           nudge_task *task) {
@@ -45,10 +56,12 @@ NUDGE_INLINE void mark_ready(nudge_task *task) {
 __attribute__((noinline)) static void ready_from_outside(nudge_task *task) {
   if (!nudge_idle_visit())
     return;
-  struct nudge_worker *worker = &nudge_scheduler.workers[task->last_worker];
+  struct nudge_worker *worker = nudge_worker_at(task->last_worker);
   task->queued_at = nudge_ticks();
   nudge_run_queue_spill(&worker->fresh, task);
   nudge_idle_notify(worker);
+  if (nudge_unlikely(nudge_worker_is_away(worker)))
+    nudge_relief_hand_over(worker);
   nudge_idle_end_visit();
 }
 
@@ -60,18 +73,21 @@ void nudge_sched_ready(nudge_task *task) {
     return;
   }
   enqueue(worker, &worker->fresh, task);
-  /* A worker at home takes a task for itself first. */
-  if (worker->thieves && worker->current)
+  if (nudge_unlikely(nudge_worker_is_away(worker)))
+    nudge_relief_hand_over(worker);
+  else if (worker->thieves && worker->current) /* At home it takes a task for itself first. */
     nudge_idle_notify(NULL);
 }
 
 /*
  * What a dispatch wakes goes behind the fresh tasks. So while there are several of those it can
- * wait, for a few quanta, and one system call then serves many requests.
+ * wait, for a few quanta, and one system call then serves many requests. Close to saturation, too,
+ * what that saves is worth more than the wait.
  */
 static bool wants_dispatch(const struct nudge_worker *worker) {
   return nudge_poller_pending(&worker->poller) &&
-         (nudge_run_queue_length(&worker->fresh) < 2 ||
+         ((nudge_run_queue_length(&worker->fresh) < 2 &&
+           nudge_run_queue_length(&worker->preempted) < BACKLOG) ||
           (uint64_t)nudge_until(worker->now, worker->dispatched_at) >=
               (uint64_t)nudge_scheduler.patience);
 }
@@ -91,8 +107,10 @@ __attribute__((noinline)) static void collect(struct nudge_worker *worker) {
 
 void nudge_sched_serve(struct nudge_worker *worker, uint64_t now) {
   /* The worker may have moved to a core whose counter is behind. */
-  if (nudge_unlikely(nudge_is_before(now, worker->now)))
-    worker->began = worker->owed_at = worker->timers.first_tick = now;
+  if (nudge_unlikely(nudge_is_before(now, worker->now))) {
+    worker->began = worker->owed_at = now;
+    nudge_poke(&worker->timers.first_tick, now);
+  }
   worker->now = now;
   if (nudge_timers_may_be_due(&worker->timers, now) || wants_dispatch(worker))
     collect(worker);
@@ -105,7 +123,7 @@ void nudge_sched_serve(struct nudge_worker *worker, uint64_t now) {
 
 /* The choice that needs no clock. Null if there is none. */
 NUDGE_INLINE nudge_task *choose_fresh(struct nudge_worker *worker) {
-  return nudge_unlikely(worker->owed) ? NULL : nudge_run_queue_pop(&worker->fresh, worker->thieves);
+  return nudge_unlikely(worker->owed) ? NULL : nudge_run_queue_pop(&worker->fresh);
 }
 
 static void note_beginning(struct nudge_worker *worker, uint64_t now, bool resumed) {
@@ -124,7 +142,7 @@ static nudge_task *choose(struct nudge_worker *worker) {
   nudge_task *task = choose_fresh(worker);
   bool resumed = false;
   if (!task) {
-    task = nudge_run_queue_pop(&worker->preempted, worker->thieves);
+    task = nudge_run_queue_pop(&worker->preempted);
     resumed = task != NULL;
     worker->owed = false;
     worker->owed_at = worker->now + (uint64_t)(nudge_scheduler.quantum + nudge_scheduler.patience);
@@ -282,9 +300,34 @@ static bool reprieve(nudge_task *task) {
   return true;
 }
 
+/* The task goes on under a worker that has a seat. */
+static void leave_unseated(struct nudge_worker *worker) {
+  worker->leaver_queue = &worker->fresh;
+  switch_to(worker, NULL);
+}
+
+static void keep(void) {
+  while (!nudge_self.abi.held && !nudge_self.locked_streams &&
+         !nudge_relief_confirm_seat(nudge_this_worker()))
+    leave_unseated(nudge_this_worker());
+}
+
+__attribute__((noinline)) static void tick_unseated(struct nudge_worker *worker, uint64_t now) {
+  if (nudge_until(now, worker->clock.deadline) > (int64_t)nudge_ns_to_ticks(STALL_NS))
+    worker->stalled_at = now;
+  nudge_sched_serve(worker, now);
+  worker->clock.deadline = now + (uint64_t)nudge_scheduler.quantum;
+  if (now - worker->stalled_at > nudge_ns_to_ticks(CALM_NS))
+    leave_unseated(worker);
+}
+
 static void tick(struct nudge_worker_clock *clock, uint64_t now) {
   struct nudge_worker *worker = (struct nudge_worker *)clock;
   nudge_tally_add(&worker->tally.ticks, 1);
+  if (nudge_unlikely(nudge_worker_is_away(worker))) {
+    tick_unseated(worker, now);
+    return;
+  }
   /* A task that came in without a clock read is taken to have begun now, so as not to cheat it. */
   if (!worker->timed)
     note_beginning(worker, now, false);
@@ -322,10 +365,15 @@ static bool fetch_block_for(struct nudge_worker *worker, nudge_task *task) {
   return !error;
 }
 
-/* Null once the run is over. */
+/* Null once the run is over, or the worker has lost its seat. */
 static nudge_task *next_from_home(struct nudge_worker *worker) {
   nudge_task *task = worker->blockless;
   worker->blockless = NULL;
+  if (nudge_unlikely(!nudge_relief_confirm_seat(worker))) {
+    if (task)
+      enqueue(worker, &worker->fresh, task);
+    return NULL;
+  }
   if (task)
     return task;
   nudge_sched_serve(worker, nudge_ticks());
@@ -337,6 +385,7 @@ static nudge_task *next_from_home(struct nudge_worker *worker) {
 
 void nudge_sched_loop(struct nudge_worker *worker) {
   worker->clock.tick = tick;
+  worker->clock.keep = keep;
   worker->home.thread_pointer = __builtin_thread_pointer();
   /* A probed allocator may be called at home, and must not tick there. */
   nudge_hold();
@@ -350,4 +399,5 @@ void nudge_sched_loop(struct nudge_worker *worker) {
     release_leaver(worker);
   }
   nudge_self.worker = NULL;
+  nudge_release();
 }

@@ -5,7 +5,7 @@
 #include "interrupt/fail.h"
 #include "task/worker.h"
 
-/* The body of a worker's thread. Returns once the run is over. */
+/* The body of a worker's thread. Returns once the run is over, or the worker has lost its seat. */
 void nudge_sched_loop(struct nudge_worker *worker);
 
 /* Notes the time, and queues the tasks whose timers or descriptors are due. Keeps errno. */
@@ -25,7 +25,7 @@ static inline nudge_task *nudge_sched_take_heir(struct nudge_worker *worker, con
   uint32_t head = nudge_peek(&worker->fresh.head);
   nudge_task *next = nudge_run_queue_at(&worker->fresh, head);
   return next && nudge_peek(&next->wanted) == mutex && !worker->owed &&
-                 nudge_run_queue_claim(&worker->fresh, head, worker->thieves)
+                 nudge_run_queue_claim(&worker->fresh, head)
              ? next
              : NULL;
 }

@@ -62,14 +62,14 @@ enum { SET_IDS_SIGNAL = __SIGRTMIN + 1 };
 static struct {
   _Atomic pid_t thread_id;
   void *thread_pointer;
-} homes[NUDGE_MAX_WORKERS];
+} homes[NUDGE_MOST_THREADS];
 
 static void (*libc_set_ids)(int, siginfo_t *, void *);
 
 static void set_ids_at_home(int number, siginfo_t *info, void *context) {
   void *own = nudge_arch_early_thread_pointer();
   pid_t thread_id = gettid();
-  for (unsigned i = 0; i < NUDGE_MAX_WORKERS; i++)
+  for (unsigned i = 0; i < NUDGE_MOST_THREADS; i++)
     if (nudge_peek(&homes[i].thread_id) == thread_id)
       nudge_arch_set_early_thread_pointer(homes[i].thread_pointer);
   libc_set_ids(number, info, context);

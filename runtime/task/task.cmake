@@ -3,16 +3,19 @@ add_library(nudge-task OBJECT
   task/block.c
   task/channel.c
   task/idle.c
+  task/monitor.c
   task/mutex.c
   task/park.c
   task/pool.c
   task/queue.c
+  task/relief.c
   task/run.c
   task/rwlock.c
   task/sched.c
   task/semaphore.c
   task/signals.c
   task/spin.c
+  task/stall.c
   task/task.c
   task/timer.c
   task/wait.c

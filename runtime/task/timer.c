@@ -64,27 +64,65 @@ static void take_out(struct nudge_timers *timers, struct nudge_timer *timer) {
 }
 
 static void note_first(struct nudge_timers *timers, uint64_t now, uint64_t now_ns) {
-  timers->first_deadline = timers->root ? timers->root->deadline : NUDGE_FOREVER;
-  uint64_t left = timers->first_deadline - now_ns;
+  uint64_t deadline = timers->root ? timers->root->deadline : NUDGE_FOREVER;
+  uint64_t left = deadline - now_ns;
+  nudge_poke(&timers->first_deadline, deadline);
   if (left > NS_PER_SECOND)
     left = NS_PER_SECOND;
-  timers->first_tick = now + nudge_ns_to_ticks(left - (left / DRIFT_PARTS));
+  nudge_poke(&timers->first_tick, now + nudge_ns_to_ticks(left - (left / DRIFT_PARTS)));
 }
 
 void nudge_timers_init(struct nudge_timers *timers, uint64_t now) {
   *timers = (struct nudge_timers){.first_deadline = NUDGE_FOREVER, .first_tick = now};
 }
 
-void nudge_timer_start(struct nudge_timers *timers, struct nudge_timer *timer, uint64_t now) {
-  timer->heap = timers;
+/* With the lock held. */
+static void put_in(struct nudge_timers *timers, struct nudge_timer *timer, uint64_t now) {
+  nudge_poke(&timer->heap, timers);
   timer->child = timer->sibling = NULL;
-  nudge_spin_lock(&timers->lock);
   place(&timers->root, meld(timers->root, timer));
-  nudge_spin_unlock(&timers->lock);
-  if (timer->deadline < timers->first_deadline) {
-    timers->first_deadline = timer->deadline;
-    timers->first_tick = now;
+  if (timer->deadline < nudge_peek(&timers->first_deadline)) {
+    nudge_poke(&timers->first_deadline, timer->deadline);
+    nudge_poke(&timers->first_tick, now);
   }
+}
+
+void nudge_timer_start(struct nudge_timers *timers, struct nudge_timer *timer, uint64_t now) {
+  nudge_spin_lock(&timers->lock);
+  put_in(timers, timer, now);
+  nudge_spin_unlock(&timers->lock);
+}
+
+/* The holder of one lock may be waiting for a thread that wants the other, so this never waits. */
+static void lock_both(struct nudge_timers *a, struct nudge_timers *b) {
+  for (unsigned round = 0;; nudge_spin_pause(round++)) {
+    nudge_spin_lock(&a->lock);
+    if (!atomic_exchange(&b->lock, 1))
+      return;
+    nudge_spin_unlock(&a->lock);
+  }
+}
+
+bool nudge_timers_move(struct nudge_timers *to, struct nudge_timers *from) {
+  if (nudge_peek(&from->first_deadline) == NUDGE_FOREVER)
+    return false;
+  uint64_t now = nudge_ticks();
+  lock_both(from, to);
+  /* Each timer's children join the list of its siblings. */
+  for (struct nudge_timer *timer = from->root, *next; timer; timer = next) {
+    next = timer->sibling;
+    for (struct nudge_timer *child = timer->child, *other; child; child = other) {
+      other = child->sibling;
+      child->sibling = next;
+      next = child;
+    }
+    put_in(to, timer, now);
+  }
+  from->root = NULL;
+  nudge_poke(&from->first_deadline, NUDGE_FOREVER);
+  nudge_spin_unlock(&to->lock);
+  nudge_spin_unlock(&from->lock);
+  return true;
 }
 
 void nudge_timers_expire(struct nudge_timers *timers, uint64_t now) {
@@ -100,8 +138,12 @@ void nudge_timers_expire(struct nudge_timers *timers, uint64_t now) {
 }
 
 void nudge_timer_cancel(struct nudge_timer *timer) {
-  nudge_spin_lock(&timer->heap->lock);
-  if (timer->link)
-    take_out(timer->heap, timer);
-  nudge_spin_unlock(&timer->heap->lock);
+  for (bool moved = true; moved;) {
+    struct nudge_timers *timers = nudge_peek(&timer->heap);
+    nudge_spin_lock(&timers->lock);
+    moved = nudge_peek(&timer->heap) != timers;
+    if (!moved && timer->link)
+      take_out(timers, timer);
+    nudge_spin_unlock(&timers->lock);
+  }
 }

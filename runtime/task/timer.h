@@ -13,7 +13,7 @@
 struct nudge_timer {
   uint64_t deadline;
   void (*expire)(struct nudge_timer *timer); /* Called with the heap locked. */
-  struct nudge_timers *heap;
+  _Atomic(struct nudge_timers *) heap;
   struct nudge_timer *child;
   struct nudge_timer *sibling;
   struct nudge_timer **link; /* What points to it. Null once it has left the heap. */
@@ -22,9 +22,9 @@ struct nudge_timer {
 struct nudge_timers {
   nudge_spin lock;
   struct nudge_timer *root;
-  /* The owner's: no timer is due before this deadline, or this tick. Cancels leave them early. */
-  uint64_t first_deadline;
-  uint64_t first_tick;
+  /* No timer is due before this deadline, or this tick. Cancels leave them early. */
+  _Atomic uint64_t first_deadline;
+  _Atomic uint64_t first_tick;
 };
 
 /* These three are for the worker that owns the heap. `now` is in ticks. */
@@ -33,8 +33,11 @@ void nudge_timer_start(struct nudge_timers *timers, struct nudge_timer *timer, u
 void nudge_timers_expire(struct nudge_timers *timers, uint64_t now);
 
 static inline bool nudge_timers_may_be_due(const struct nudge_timers *timers, uint64_t now) {
-  return !nudge_is_before(now, timers->first_tick);
+  return !nudge_is_before(now, nudge_peek(&timers->first_tick));
 }
+
+/* From any thread. Returns whether there were timers to move; if so, wake the owner of `to`. */
+bool nudge_timers_move(struct nudge_timers *to, struct nudge_timers *from);
 
 /* From any worker. Afterwards `expire` has either returned or will not be called. */
 void nudge_timer_cancel(struct nudge_timer *timer);

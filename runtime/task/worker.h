@@ -24,6 +24,19 @@ static inline void nudge_tally_add(_Atomic uint64_t *counter, uint64_t amount) {
   nudge_poke(counter, nudge_peek(counter) + amount);
 }
 
+/* Spare workers included. */
+enum { NUDGE_MOST_THREADS = 4096 };
+
+/* The values of `clock.standing`. See relief.c. */
+enum nudge_standing { NUDGE_SEATED, NUDGE_DOUBTED, NUDGE_AWAY };
+
+/* What the monitor saw at its last look. */
+struct nudge_sighting {
+  uint64_t progress; /* It changes with each tick and switch. */
+  uint64_t cpu_ns;   /* The thread's time when the progress was first seen to stand still, or 0. */
+  bool blocked;
+};
+
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it parts what other threads touch. */
 struct nudge_worker {
   struct nudge_worker_clock clock;
@@ -31,10 +44,10 @@ struct nudge_worker {
   uint64_t now;        /* The last clock read. */
   uint64_t began;      /* When `current` did. Valid if `timed`. */
   bool timed;
-  bool resumed; /* `current` came from the preempted queue. Valid if `timed`. */
-  bool owed;    /* The preempted queue has waited long enough, and goes first. */
-  bool thieves; /* There are other workers. */
-  uint16_t index;
+  bool resumed;   /* `current` came from the preempted queue. Valid if `timed`. */
+  bool owed;      /* The preempted queue has waited long enough, and goes first. */
+  bool thieves;   /* There are other seats. */
+  uint16_t index; /* Its seat, or the last that it had. */
 
   /* What the far side of a switch does, once the near side is saved and others may run it. */
   nudge_task *leaver;
@@ -44,6 +57,7 @@ struct nudge_worker {
 
   uint64_t owed_at;
   uint64_t dispatched_at;
+  uint64_t stalled_at;   /* While it is away: the last tick that came after a long gap. */
   nudge_task *blockless; /* Chosen to run next, but only at home can it get a block. */
   struct nudge_context home;
   struct nudge_cache cache;
@@ -59,14 +73,21 @@ struct nudge_worker {
   /* Under the lock in idle.c. */
   struct nudge_worker *next_sleeper;
   struct nudge_worker **sleeper_link; /* Null unless it is listed as asleep. */
+  bool spare;                         /* It has no seat and no task. */
 
+  struct nudge_sighting sighting;
+  struct nudge_worker *next; /* In `nudge_scheduler.workers`. */
+  uint16_t number;           /* No other worker of the run has the same. */
+  pid_t thread_id;
   pthread_t thread;
   int error;
 };
 
 /* The nudge_run() in progress. The workers only read it, but for `shortage`. */
 struct nudge_scheduler {
-  _Alignas(NUDGE_CACHE_LINE) struct nudge_worker *workers;
+  /* `config.workers` of them. Only a worker with a seat takes tasks from queues. */
+  _Alignas(NUDGE_CACHE_LINE) _Atomic(struct nudge_worker *) *seats;
+  _Atomic(struct nudge_worker *) workers; /* All of them, the newest first. */
   struct nudge_pool *pool;
   nudge_config config; /* With the defaults filled in. */
   int64_t quantum;     /* In ticks, as are the next two. */
@@ -76,6 +97,13 @@ struct nudge_scheduler {
 };
 
 extern struct nudge_scheduler nudge_scheduler;
+
+/* In run.c, for the caller of nudge_run(): starts a spare worker. Returns 0 or -errno. */
+int nudge_worker_add(void);
+
+static inline struct nudge_worker *nudge_worker_at(unsigned seat) {
+  return atomic_load_explicit(&nudge_scheduler.seats[seat], memory_order_acquire);
+}
 
 /* Null on a plain thread. It may differ after any switch or probe. */
 static inline struct nudge_worker *nudge_this_worker(void) {

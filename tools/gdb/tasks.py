@@ -90,10 +90,13 @@ class Task:
 
 
 def live_tasks() -> list[Task]:
-    scheduler = runtime_variable("nudge_scheduler")
-    workers = scheduler["workers"]
-    count = int(scheduler["config"]["workers"]) if workers else 0
-    running = {int(workers[i]["current"]): i for i in range(count)}
+    running = {}
+    worker = runtime_variable("nudge_scheduler")["workers"].cast(
+        gdb.lookup_type("struct nudge_worker").pointer()
+    )
+    while worker:
+        running[int(worker["current"])] = int(worker["index"])
+        worker = worker["next"]
     tasks = [
         Task(task, running.get(int(task.address))) for task in pooled("tasks") if task["state"]
     ]

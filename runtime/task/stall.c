@@ -1,0 +1,79 @@
+#include "task/stall.h"
+
+#include "arch.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+
+/* Both files have what is wanted within this many bytes. */
+struct text {
+  char bytes[64];
+};
+
+/* The text is empty if the file cannot be read. */
+static struct text read_about(pid_t thread_id, const char *name) {
+  struct text path;
+  struct text text = {0};
+  (void)snprintf(path.bytes, sizeof path.bytes, "/proc/self/task/%d/%s", thread_id, name);
+  long fd =
+      nudge_arch_syscall(SYS_openat, AT_FDCWD, (long)path.bytes, O_RDONLY | O_CLOEXEC, 0, 0, 0);
+  if (fd >= 0) {
+    nudge_arch_syscall(SYS_read, fd, (long)text.bytes, sizeof text.bytes - 1, 0, 0, 0);
+    nudge_arch_syscall(SYS_close, fd, 0, 0, 0, 0, 0);
+  }
+  return text;
+}
+
+/* The state follows the thread's name, which is in parentheses and may hold any character. */
+bool nudge_thread_is_blocked(pid_t thread_id) {
+  struct text text = read_about(thread_id, "stat");
+  const char *name_end = strrchr(text.bytes, ')');
+  return !name_end || strncmp(name_end, ") R", 3) != 0;
+}
+
+static bool has_receive_timeout(long fd) {
+  struct timeval timeout = {0};
+  socklen_t size = sizeof timeout;
+  nudge_arch_syscall(SYS_getsockopt, fd, SOL_SOCKET, SO_RCVTIMEO, (long)&timeout, (long)&size, 0);
+  return timerisset(&timeout);
+}
+
+/* signal(7) lists those that fail with EINTR after a stop. A write or a receive may end short. */
+bool nudge_thread_would_restart(pid_t thread_id) {
+  struct text text = read_about(thread_id, "syscall");
+  char *arguments;
+  long number = strtol(text.bytes, &arguments, 10);
+  switch (arguments == text.bytes ? -1 : number) {
+  case SYS_read:
+  case SYS_readv:
+  case SYS_accept:
+  case SYS_accept4:
+    return !has_receive_timeout((int)strtoul(arguments, NULL, 16));
+#ifdef SYS_poll
+  case SYS_poll:
+  case SYS_select:
+  case SYS_pause:
+#endif
+  case SYS_ppoll:
+  case SYS_pselect6:
+  case SYS_futex:
+  case SYS_nanosleep:
+  case SYS_clock_nanosleep:
+  case SYS_rt_sigsuspend:
+  case SYS_wait4:
+  case SYS_waitid:
+  case SYS_openat:
+  case SYS_flock:
+  case SYS_fcntl:
+  case SYS_msgrcv:
+  case SYS_mq_timedreceive:
+    return true;
+  default:
+    return false;
+  }
+}
