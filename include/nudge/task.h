@@ -46,6 +46,8 @@ typedef struct nudge_config { /* NOLINT(clang-analyzer-optin.performance.Padding
   bool no_two_queues;
   /* A task is preempted at every tick, even if it has just begun or nothing else is ready. */
   bool no_skipping;
+  /* No other worker takes over from one whose task blocks it. `no_preemption` implies this. */
+  bool no_takeover;
 } nudge_config;
 
 /*
@@ -108,6 +110,7 @@ typedef struct nudge_counters {
   /* Time from ready to running, over all switches. It is read off a clock that moves at ticks. */
   uint64_t queue_delay_ns;
   uint64_t longest_queue_delay_ns;
+  uint64_t takeovers; /* Times that a worker took over from one whose task blocked it. */
 } nudge_counters;
 
 /* Totals over the workers of the nudge_run() in progress, or else of the last one. */

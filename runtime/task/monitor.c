@@ -123,7 +123,7 @@ static uint64_t plan_pause(struct monitor *monitor) {
   monitor->still_looks = still ? monitor->still_looks + 1 : 0;
   nudge_idle.dozing =
       monitor->still_looks >= LOOKS_BEFORE_DOZE && monitor->pause_ns == LONGEST_PAUSE_NS;
-  if (nudge_scheduler.config.no_preemption)
+  if (nudge_scheduler.config.no_takeover)
     return UINT64_MAX;
   if (nudge_idle.dozing)
     return nudge_idle.visitors ? DOZE_NS : UINT64_MAX;
@@ -146,7 +146,7 @@ static bool pause_between_looks(struct monitor *monitor) {
 void nudge_monitor(void) {
   struct monitor monitor = {.pause_ns = LONGEST_PAUSE_NS};
   while (pause_between_looks(&monitor)) {
-    if (nudge_scheduler.config.no_preemption || !nudge_idle_visit())
+    if (nudge_scheduler.config.no_takeover || !nudge_idle_visit())
       continue;
     uint64_t eased = monitor.pause_ns + (monitor.pause_ns / EASING);
     monitor.pause_ns = look()                     ? SHORTEST_PAUSE_NS

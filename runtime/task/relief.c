@@ -153,6 +153,7 @@ int nudge_relief_take_over(struct nudge_worker *worker) {
               verdict == NUDGE_AWAY;
   if (away) {
     nudge_idle.visitors++;
+    nudge_tally_add(&spare->tally.takeovers, 1);
     give_seat(spare, worker->index);
   }
   nudge_spin_unlock(&nudge_idle.lock);
@@ -161,4 +162,11 @@ int nudge_relief_take_over(struct nudge_worker *worker) {
     nudge_poller_wake(&spare->poller);
   }
   return 0;
+}
+
+pid_t nudge_task_runner(const nudge_task *task) {
+  const struct nudge_worker *worker = nudge_scheduler.workers;
+  while (worker && __atomic_load_n(&worker->current, __ATOMIC_RELAXED) != task)
+    worker = worker->next;
+  return worker ? worker->thread_id : 0;
 }

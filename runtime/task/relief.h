@@ -52,6 +52,9 @@ void nudge_relief_unload(struct nudge_worker *worker);
  */
 int nudge_relief_take_over(struct nudge_worker *worker);
 
+/* For a visitor or a task: the kernel thread that ran `task` a moment ago, or 0. */
+pid_t nudge_task_runner(const nudge_task *task);
+
 /* In monitor.c, for the caller of nudge_run(): watches for stuck workers until the run is over. */
 void nudge_monitor(void);
 

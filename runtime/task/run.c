@@ -58,6 +58,7 @@ static bool complete(nudge_config *config) {
     config->long_quantum_ns = least(LONG_QUANTA * config->quantum_ns, NUDGE_MAX_PERIOD_NS);
   if (!config->stack_bytes)
     config->stack_bytes = DEFAULT_STACK_BYTES;
+  config->no_takeover |= config->no_preemption;
   return config->workers <= NUDGE_MAX_WORKERS && config->quantum_ns >= NUDGE_MIN_PERIOD_NS &&
          config->long_quantum_ns >= config->quantum_ns &&
          config->long_quantum_ns <= NUDGE_MAX_PERIOD_NS &&
@@ -85,6 +86,7 @@ static nudge_counters sum_counters(void) {
     sum.preemptions += nudge_peek(&tally->preemptions);
     sum.steals += nudge_peek(&tally->steals);
     sum.sleeps += nudge_peek(&tally->sleeps);
+    sum.takeovers += nudge_peek(&tally->takeovers);
     sum.queue_delay_ns += nudge_ticks_to_ns(nudge_peek(&tally->queue_delay));
     uint64_t longest = nudge_ticks_to_ns(nudge_peek(&tally->longest_queue_delay));
     if (longest > sum.longest_queue_delay_ns)
@@ -229,7 +231,8 @@ static int run(const nudge_config *config, void (*function)(void *), void *arg) 
   nudge_park_for_input = nudge_task_await_input;
   nudge_signals_catch_overflow();
   set_policy(config);
-  nudge_relief_prepare();
+  if (!config->no_takeover)
+    nudge_relief_prepare();
   int error = nudge_pool_open(config->stack_bytes, config->workers, &nudge_scheduler.pool);
   if (error)
     return error;

@@ -18,6 +18,7 @@ struct nudge_tally {
   _Atomic uint64_t preemptions;
   _Atomic uint64_t steals;
   _Atomic uint64_t sleeps;
+  _Atomic uint64_t takeovers; /* The monitor writes this one. */
 };
 
 static inline void nudge_tally_add(_Atomic uint64_t *counter, uint64_t amount) {

@@ -70,5 +70,5 @@ static void first(void *unused) {
 
 int main(void) {
   EXPECT(pipe(pipe_ends) == 0);
-  run(first, NULL);
+  EXPECT(nudge_run(&(nudge_config){.workers = workers()}, first, NULL) == 0);
 }

@@ -27,6 +27,7 @@ static inline unsigned workers(void) {
 static inline void run(void (*first)(void *), void *arg) {
   static nudge_config config;
   config.workers = workers();
+  config.no_takeover = true;
   EXPECT(nudge_run(&config, first, arg) == 0);
 }
 
