@@ -119,8 +119,6 @@ static int arm(struct epoll *epoll, int fd) {
 
 static int epoll_start(struct nudge_poller *poller, struct nudge_watch *watch) {
   struct epoll *epoll = poller->state;
-  if (watch->kind != NUDGE_WATCH_READY)
-    return -EOPNOTSUPP;
   if (watch->fd < 0)
     return -EBADF;
   if (!make_room(epoll, watch->fd))

@@ -19,21 +19,15 @@
 
 #define NUDGE_WATCH_EVENTS (POLLIN | POLLOUT | POLLPRI | POLLRDHUP | POLLERR | POLLHUP)
 
-enum nudge_watch_kind { NUDGE_WATCH_READY, NUDGE_WATCH_READ, NUDGE_WATCH_WRITE, NUDGE_WATCH_FSYNC };
-
 /* The caller fills the first group, and keeps the watch in place until `done` is called. */
 struct nudge_watch {
   /*
    * Called exactly once, from nudge_poller_dispatch(). It may start watches. The result is the
-   * events that are ready, that of the file operation, or -errno: -ECANCELED after a cancel.
+   * events that are ready, or -errno: -ECANCELED after a cancel.
    */
   void (*done)(struct nudge_watch *watch, int result);
-  enum nudge_watch_kind kind;
   int fd;
-  uint32_t events; /* For NUDGE_WATCH_READY. */
-  uint32_t size;   /* These three are for reads and writes. */
-  void *buffer;
-  int64_t offset;
+  uint32_t events;
 
   struct nudge_poller *poller;
   LIST_ENTRY(nudge_watch) link; /* While it is in the kernel. */
@@ -110,12 +104,12 @@ void nudge_poller_wake(struct nudge_poller *poller);
 
 /*
  * Starts a watch. The kernel may not learn of it before the next dispatch or sleep. Returns 0, or
- * -errno, and then `done` is not called. Epoll refuses file operations with -EOPNOTSUPP.
+ * -errno, and then `done` is not called.
  */
 int nudge_poller_watch(struct nudge_poller *poller, struct nudge_watch *watch);
 
 /*
- * From any thread: hastens the end of a watch for readiness, if it has not ended. Once `done` is
+ * From any thread: hastens the end of a watch, if it has not ended. Once `done` is
  * called, the kernel has let go of the file.
  */
 void nudge_watch_cancel(struct nudge_watch *watch);

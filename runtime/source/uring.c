@@ -4,6 +4,9 @@
  * With DEFER_TASKRUN the kernel does not disturb the thread when a descriptor becomes ready. It
  * raises a flag in shared memory, and posts the completion when the thread next enters the ring.
  * That one entry also submits all the watches that were started since the last.
+ *
+ * The ring is asked for readiness alone. Only its owner can collect a completion, so a transfer in
+ * it could not be taken over from a thread that is stuck.
  */
 #include "source/backend.h"
 
@@ -85,23 +88,7 @@ static int uring_start(struct nudge_poller *poller, struct nudge_watch *watch) {
   struct io_uring_sqe *submission = next_submission(poller);
   if (!submission)
     return -ENOMEM;
-  switch (watch->kind) {
-  case NUDGE_WATCH_READY:
-    io_uring_prep_poll_add(submission, watch->fd, watch->events);
-    break;
-  case NUDGE_WATCH_READ:
-    io_uring_prep_read(submission, watch->fd, watch->buffer, watch->size, watch->offset);
-    break;
-  case NUDGE_WATCH_WRITE:
-    io_uring_prep_write(submission, watch->fd, watch->buffer, watch->size, watch->offset);
-    break;
-  case NUDGE_WATCH_FSYNC:
-    io_uring_prep_fsync(submission, watch->fd, 0);
-    break;
-  }
-  /* Otherwise the kernel would first try a file operation on this thread. */
-  if (watch->kind != NUDGE_WATCH_READY)
-    io_uring_sqe_set_flags(submission, IOSQE_ASYNC);
+  io_uring_prep_poll_add(submission, watch->fd, watch->events);
   io_uring_sqe_set_data64(submission, tag_of(poller, watch));
   watch->cancelling = false;
   return 0;
@@ -156,12 +143,8 @@ static void completed(struct nudge_poller *poller, uint64_t tag, int result, boo
   struct nudge_watch *watch = (struct nudge_watch *)(tag % (UINT64_C(1) << ERA_SHIFT));
   if (tag == DOORBELL)
     ((struct uring *)poller->state)->hears_doorbell = more;
-  else if (tag == IGNORED || tag != tag_of(poller, watch))
-    return;
-  else if (watch->kind == NUDGE_WATCH_READY)
+  else if (tag != IGNORED && tag == tag_of(poller, watch))
     poll_reported(poller, watch, result, more);
-  else
-    nudge_watch_finish(watch, result);
 }
 
 static void uring_collect(struct nudge_poller *poller) {

@@ -13,7 +13,7 @@ struct nudge_task_watch {
 };
 
 /*
- * Starts the watch, and waits for its result. A watch for readiness is given up, with -ETIMEDOUT,
+ * Starts the watch, and waits for its result. It is given up, with -ETIMEDOUT,
  * at the deadline, or when `*stop` is set and the task unparked. `stop` may be null. Keeps errno.
  */
 int nudge_task_watch(struct nudge_task_watch *watch, uint64_t deadline, const _Atomic bool *stop);
