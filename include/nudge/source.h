@@ -56,6 +56,14 @@ int nudge_on_vector(unsigned vector, int priority, void (*handler)(void *arg), v
 int nudge_check_every(uint64_t interval_ns);
 
 /*
+ * Lets that time follow the events instead: down to shortest_ns while they come, and up to
+ * longest_ns once they have stopped. The checks take at most `overhead` of the thread's time, from
+ * 0.0001 to 1, even if that makes the interval longer still. Handlers are not counted.
+ * Returns 0, or -EINVAL for a value out of range.
+ */
+int nudge_check_adaptively(double overhead, uint64_t shortest_ns, uint64_t longest_ns);
+
+/*
  * Sleeps until a source's handler has run. It returns at once if one has run since it last
  * returned, so `while (!done) nudge_wait(NUDGE_FOREVER);` misses nothing. Timed handlers go on
  * meanwhile, and do not end the wait. With a timeout of zero, it makes one check.

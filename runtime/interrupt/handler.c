@@ -44,15 +44,30 @@ static struct nudge_handler timed(uint64_t ns, void (*handler)(void *), void *ar
       .arg = arg};
 }
 
-int nudge_every(uint64_t period_ns, void (*handler)(void *), void *arg) {
-  if (!handler || period_ns < NUDGE_MIN_PERIOD_NS || period_ns > NUDGE_MAX_PERIOD_NS)
-    return -EINVAL;
+static struct nudge_handler periodic(uint64_t period_ns, void (*handler)(void *), void *arg) {
   if (nudge_stress)
     period_ns = 0;
   struct nudge_handler model = timed(period_ns, handler, arg);
   model.period = model.deadline;
   model.lead = (int64_t)nudge_ns_to_ticks(clamp(period_ns / 6, 0, MOST_LEAD_NS));
+  return model;
+}
+
+int nudge_every(uint64_t period_ns, void (*handler)(void *), void *arg) {
+  if (!handler || period_ns < NUDGE_MIN_PERIOD_NS || period_ns > NUDGE_MAX_PERIOD_NS)
+    return -EINVAL;
+  struct nudge_handler model = periodic(period_ns, handler, arg);
   return add(&model, false);
+}
+
+void nudge_handler_set_period(struct nudge_handler *handler, uint64_t period_ns) {
+  struct nudge_handler model = periodic(period_ns, NULL, NULL);
+  handler->deadline += model.period - handler->period;
+  handler->period = model.period;
+  handler->lead = model.lead;
+  handler->grace = model.grace;
+  if (!handler->disabled)
+    nudge_queue_settle(handler);
 }
 
 int nudge_after(uint64_t delay_ns, void (*handler)(void *), void *arg) {

@@ -43,6 +43,9 @@ struct nudge_handler *nudge_schedule_find(const struct nudge_schedule *schedule,
 
 void nudge_schedule_remove(struct nudge_schedule *schedule, struct nudge_handler *handler);
 
+/* For a periodic handler, from inside its own call. */
+void nudge_handler_set_period(struct nudge_handler *handler, uint64_t period_ns);
+
 /* Builds the heaps again from the table. */
 void nudge_schedule_repair(struct nudge_schedule *schedule);
 

@@ -8,6 +8,7 @@
  */
 #include "interrupt/fail.h"
 #include "interrupt/poll.h"
+#include "interrupt/schedule.h"
 #include "interrupt/thread.h"
 
 #include <signal.h>
@@ -125,6 +126,8 @@ NUDGE_EXPORT void NUDGE_ABI(landed)(uint32_t held) {
     nudge_fail("a handler jumped out with longjmp; a handler must return");
   if (left & NUDGE_HELD_HANDLER)
     nudge_abandon_delivery();
+  else if (left & (NUDGE_HELD_SIGNAL - NUDGE_HELD_RUNTIME) && nudge_self.schedule)
+    nudge_schedule_repair(nudge_self.schedule); /* nudge_wait() moves a deadline. */
   if (nudge_is_suspended())
     nudge_resume(left);
   else

@@ -17,6 +17,8 @@ static void mark_due(struct nudge_source *source) {
 static void fd_is_ready(struct nudge_watch *watch, int result) {
   struct nudge_source *source = (struct nudge_source *)watch;
   source->watched = false;
+  if (source->meter)
+    source->set->payer = source->meter;
   source->ready = result > 0 ? result : result == -EBADF ? POLLNVAL : POLLERR;
   mark_due(source);
 }
@@ -31,6 +33,8 @@ int nudge_source_watch(struct nudge_source *source) {
 static void gather_descriptors(struct nudge_sources *set) {
   for (struct nudge_source *source; (source = LIST_FIRST(&set->unwatched));) {
     nudge_source_move(source, &set->others);
+    if (source->meter)
+      set->payer = source->meter;
     int error = nudge_source_watch(source);
     if (error)
       fd_is_ready(&source->watch, error);
@@ -42,6 +46,15 @@ static void gather_descriptors(struct nudge_sources *set) {
   do
     nudge_poller_dispatch(&set->poller);
   while (set->poller.backlog && rounds--);
+}
+
+static void gather_and_meter(struct nudge_sources *set) {
+  uint64_t begun = nudge_ticks();
+  set->payer = NULL;
+  gather_descriptors(set);
+  int64_t took = set->payer ? nudge_until(nudge_ticks(), begun) : 0;
+  if (took > 0)
+    atomic_fetch_add_explicit(set->payer, took, memory_order_relaxed);
 }
 
 /* The acquire lets the handler see the entries that the producer wrote before the head. */
@@ -56,7 +69,7 @@ static bool ring_has_news(const struct nudge_source *ring) {
 void nudge_sources_gather(struct nudge_sources *set) {
   struct nudge_source *ring;
   LIST_FOREACH(ring, &set->rings, link)
-  if (ring_has_news(ring))
+  if (ring->enabled.count && ring_has_news(ring))
     mark_due(ring);
   uint64_t posted = nudge_inbox_pending(&set->inbox) & set->vector_mask;
   for (; posted; posted &= posted - 1)
@@ -70,6 +83,7 @@ static void call(struct nudge_sources *set, struct nudge_source *source) {
     if (source->ready != POLLNVAL)
       nudge_source_move(source, &set->unwatched);
     set->ran = true;
+    nudge_sources_risk(set, NUDGE_TEAR_NOTHING);
     source->on_fd(source->rank.arg, source->ready);
     return;
   case NUDGE_SOURCE_RING:
@@ -83,26 +97,39 @@ static void call(struct nudge_sources *set, struct nudge_source *source) {
     break;
   }
   set->ran = true;
+  nudge_sources_risk(set, NUDGE_TEAR_NOTHING);
   source->rank.call.timed(source->rank.arg);
 }
 
-static void check(void *arg) {
+void nudge_sources_check(void *arg) {
   struct nudge_sources *set = arg;
-  gather_descriptors(set);
+  if (nudge_unlikely(set->tear || set->calling))
+    nudge_sources_mend(set);
+  if (!LIST_EMPTY(&set->unwatched) || nudge_poller_pending(&set->poller)) {
+    nudge_sources_risk(set, NUDGE_TEAR_POLLER);
+    (set->metered ? gather_and_meter : gather_descriptors)(set);
+  }
+  nudge_sources_risk(set, NUDGE_TEAR_LISTS);
   nudge_sources_gather(set);
   /* A cancel collects events too, so handlers could otherwise keep one check going for ever. */
   for (uint32_t left = set->due.count; left && set->due.count; left--) {
     struct nudge_handler *rank = nudge_queue_first(&set->due);
     if (nudge_is_disabled()) {
       nudge_sources_hasten(set);
-      return;
+      break;
     }
     struct nudge_source *source = (void *)((char *)rank - offsetof(struct nudge_source, rank));
     nudge_queue_remove(rank);
     source->due = false;
-    if (source->enabled.count)
-      call(set, source);
+    if (!source->enabled.count)
+      continue;
+    set->calling = source;
+    nudge_signal_fence();
+    call(set, source);
+    nudge_sources_risk(set, NUDGE_TEAR_LISTS);
+    set->calling = NULL;
   }
+  nudge_sources_risk(set, NUDGE_TEAR_NOTHING);
 }
 
 void nudge_sources_hasten(struct nudge_sources *set) {
@@ -124,13 +151,13 @@ void nudge_sources_free_if_unused(struct nudge_sources *set) {
 /* The check ends when its thread or task does. */
 static void check_ended(void *arg) {
   struct nudge_sources *set = arg;
+  nudge_sources_mend_if_torn(set);
   set->check = NULL;
   set->schedule->sources = NULL;
   nudge_sources_free_if_unused(set);
 }
 
-/* Starts the check, or replaces it. */
-static int start_check(struct nudge_sources *set, uint64_t interval_ns) {
+int nudge_sources_start(struct nudge_sources *set, uint64_t interval_ns, void (*check)(void *)) {
   static const struct nudge_handler_hooks hooks = {.ended = check_ended};
   int id = nudge_every(interval_ns, check, set);
   if (id < 0)
@@ -154,6 +181,7 @@ static void start_afresh_in_child(void) {
     return;
   int saved_errno = nudge_api_begin();
   nudge_inbox_close(&set->inbox);
+  nudge_sources_mend_if_torn(set);
   nudge_poller_reopen(&set->poller);
   for (struct nudge_source *source = LIST_FIRST(&set->others), *next; source; source = next) {
     next = LIST_NEXT(source, link);
@@ -181,7 +209,7 @@ static int make_set(void) {
     free(set);
     return error;
   }
-  error = start_check(set, DEFAULT_INTERVAL_NS);
+  error = nudge_sources_start(set, DEFAULT_INTERVAL_NS, nudge_sources_check);
   if (error)
     nudge_sources_free_if_unused(set);
   else
@@ -192,6 +220,8 @@ static int make_set(void) {
 int nudge_sources_get(struct nudge_sources **set) {
   int error = nudge_self.schedule && nudge_self.schedule->sources ? 0 : make_set();
   *set = error ? NULL : nudge_self.schedule->sources;
+  if (!error)
+    nudge_sources_mend_if_torn(*set);
   return error;
 }
 
@@ -199,7 +229,9 @@ int nudge_check_every(uint64_t interval_ns) {
   int saved_errno = nudge_api_begin();
   struct nudge_sources *set;
   int error = nudge_sources_get(&set);
-  return nudge_api_end(saved_errno, error ? error : start_check(set, interval_ns));
+  if (!error)
+    error = nudge_sources_start(set, interval_ns, nudge_sources_check);
+  return nudge_api_end(saved_errno, error);
 }
 
 const char *nudge_backend(void) {

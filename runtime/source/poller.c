@@ -67,6 +67,15 @@ void nudge_poller_reopen(struct nudge_poller *poller) {
     nudge_fail("cannot watch descriptors after fork: %s", strerror(-error));
 }
 
+void nudge_poller_restart(struct nudge_poller *poller) {
+  const struct nudge_backend *backend = poller->backend;
+  backend->close(poller);
+  *poller = (struct nudge_poller){.doorbell = poller->doorbell};
+  int error = open_on(poller, backend) ? open_on(poller, &nudge_epoll_backend) : 0;
+  if (error)
+    nudge_fail("cannot watch descriptors after a jump out of a check: %s", strerror(-error));
+}
+
 /* The release publishes the watch to the exchange in do_chores(). */
 static void add_chore(struct nudge_poller *poller, struct nudge_watch *watch) {
   watch->next_chore = atomic_load_explicit(&poller->chores, memory_order_relaxed);

@@ -76,6 +76,9 @@ void nudge_poller_close(struct nudge_poller *poller);
  */
 void nudge_poller_reopen(struct nudge_poller *poller);
 
+/* The same for a poller in any state, such as a jump out of its functions. Keeps the doorbell. */
+void nudge_poller_restart(struct nudge_poller *poller);
+
 /*
  * Whether nudge_poller_dispatch() has anything to do. It reads only memory. Epoll shows nothing in
  * memory, so there it is true whenever there is a watch.

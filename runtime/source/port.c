@@ -7,11 +7,11 @@
 #include "source/port.h"
 
 #include "source/backend.h"
+#include "source/parcel.h"
 #include "source/sources.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -21,25 +21,7 @@ struct nudge_port {
   int doorbell;
 };
 
-enum { MEMORY, DOORBELL, PARTS };
-
 #define GREETING "nudge port 1"
-
-/* The message on an exported socket. */
-struct parcel {
-  struct msghdr header;
-  struct iovec piece;
-  char text[sizeof GREETING];
-  _Alignas(struct cmsghdr) char control[CMSG_SPACE(PARTS * sizeof(int))];
-};
-
-static void prepare_parcel(struct parcel *parcel) {
-  *parcel = (struct parcel){.piece = {parcel->text, sizeof parcel->text},
-                            .header = {.msg_iov = &parcel->piece,
-                                       .msg_iovlen = 1,
-                                       .msg_control = parcel->control,
-                                       .msg_controllen = sizeof parcel->control}};
-}
 
 static struct nudge_port_page *map_page(int memory) {
   void *page =
@@ -76,23 +58,23 @@ void nudge_inbox_end(struct nudge_inbox *inbox) {
   nudge_inbox_close(inbox);
 }
 
-static int get_own_parts(int parts[PARTS]) {
+static int get_own_parts(int parts[NUDGE_PARTS]) {
   struct nudge_sources *set;
   int error = nudge_sources_get(&set);
   if (error)
     return error;
   error = set->inbox.page ? 0 : open_inbox(&set->inbox);
-  parts[MEMORY] = set->inbox.memory;
-  parts[DOORBELL] = set->poller.doorbell;
+  parts[NUDGE_MEMORY] = set->inbox.memory;
+  parts[NUDGE_DOORBELL] = set->poller.doorbell;
   return error;
 }
 
-static int make_handle(const int parts[PARTS], nudge_port **result) {
+static int make_handle(const int parts[NUDGE_PARTS], nudge_port **result) {
   nudge_port *port = malloc(sizeof *port);
   if (!port)
     return -ENOMEM;
-  port->page = map_page(parts[MEMORY]);
-  port->doorbell = port->page ? fcntl(parts[DOORBELL], F_DUPFD_CLOEXEC, 0) : -1;
+  port->page = map_page(parts[NUDGE_MEMORY]);
+  port->doorbell = port->page ? fcntl(parts[NUDGE_DOORBELL], F_DUPFD_CLOEXEC, 0) : -1;
   if (port->doorbell >= 0) {
     *result = port;
     return 0;
@@ -104,23 +86,16 @@ static int make_handle(const int parts[PARTS], nudge_port **result) {
 
 int nudge_port_open(nudge_port **port) {
   int saved_errno = nudge_api_begin();
-  int parts[PARTS];
+  int parts[NUDGE_PARTS];
   int error = port ? get_own_parts(parts) : -EINVAL;
   return nudge_api_end(saved_errno, error ? error : make_handle(parts, port));
 }
 
-static int wrap(const int parts[PARTS]) {
+static int wrap(const int parts[NUDGE_PARTS]) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
     return -errno;
-  struct parcel parcel;
-  prepare_parcel(&parcel);
-  memcpy(parcel.text, GREETING, sizeof parcel.text);
-  struct cmsghdr *rights = (struct cmsghdr *)parcel.control;
-  *rights = (struct cmsghdr){
-      .cmsg_len = CMSG_LEN(PARTS * sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-  memcpy(CMSG_DATA(rights), parts, PARTS * sizeof(int));
-  int error = sendmsg(ends[1], &parcel.header, MSG_NOSIGNAL) < 0 ? -errno : 0;
+  int error = nudge_parcel_send(ends[1], GREETING, parts);
   close(ends[1]);
   if (error)
     close(ends[0]);
@@ -129,32 +104,19 @@ static int wrap(const int parts[PARTS]) {
 
 int nudge_port_export(void) {
   int saved_errno = nudge_api_begin();
-  int parts[PARTS];
+  int parts[NUDGE_PARTS];
   int error = get_own_parts(parts);
   return nudge_api_end(saved_errno, error ? error : wrap(parts));
 }
 
 static int unwrap(int fd, nudge_port **port) {
-  struct parcel parcel;
-  prepare_parcel(&parcel);
-  if (recvmsg(fd, &parcel.header, MSG_PEEK | MSG_DONTWAIT | MSG_CMSG_CLOEXEC) < 0)
-    return errno == EBADF ? -EBADF : -EINVAL;
-  int parts[PARTS];
-  size_t count = 0;
-  const struct cmsghdr *rights = CMSG_FIRSTHDR(&parcel.header);
-  if (rights && rights->cmsg_level == SOL_SOCKET && rights->cmsg_type == SCM_RIGHTS) {
-    count = (rights->cmsg_len - CMSG_LEN(0)) / sizeof(int);
-    memcpy(parts, CMSG_DATA(rights), count * sizeof(int));
-  }
-  int error = -EINVAL;
-  if (memcmp(parcel.text, GREETING, sizeof parcel.text) == 0) {
-    if (count == PARTS)
-      error = make_handle(parts, port);
-    else if (parcel.header.msg_flags & MSG_CTRUNC) /* The kernel had no room for them. */
-      error = -EMFILE;
-  }
-  while (count)
-    close(parts[--count]);
+  int parts[NUDGE_PARTS];
+  int error = nudge_parcel_peek(fd, GREETING, parts);
+  if (error)
+    return error;
+  error = make_handle(parts, port);
+  close(parts[NUDGE_MEMORY]);
+  close(parts[NUDGE_DOORBELL]);
   return error;
 }
 

@@ -9,6 +9,7 @@ enum { FIRST_CAPACITY = 8 };
 /* What a descriptor was ready for while it was disabled is old news, so it is asked again. */
 static void source_enabled(void *arg) {
   struct nudge_source *source = arg;
+  nudge_sources_mend_if_torn(source->set);
   if (source->kind == NUDGE_SOURCE_FD && !source->watched && !source->due)
     nudge_source_move(source, &source->set->unwatched);
   nudge_sources_hasten(source->set);
@@ -19,6 +20,9 @@ static void source_ended(void *arg) {
   struct nudge_source *source = arg;
   struct nudge_sources *set = source->set;
   int saved_errno = nudge_api_begin();
+  nudge_sources_mend_if_torn(set);
+  if (set->calling == source)
+    set->calling = NULL;
   if (source->watched)
     nudge_watch_cancel(&source->watch);
   while (source->watched) {
@@ -35,6 +39,12 @@ static void source_ended(void *arg) {
     nudge_queue_remove(set->check);
   nudge_sources_free_if_unused(set);
   nudge_api_end(saved_errno, 0);
+}
+
+static const struct nudge_handler_hooks hooks = {source_enabled, source_ended};
+
+struct nudge_source *nudge_source_of(const struct nudge_handler *entry) {
+  return entry && entry->hooks == &hooks ? entry->arg : NULL;
 }
 
 static bool make_room(struct nudge_sources *set) {
@@ -66,7 +76,6 @@ static int start(struct nudge_sources *set, struct nudge_source *source) {
 }
 
 static int add_to(struct nudge_sources *set, const struct nudge_source *model, int priority) {
-  static const struct nudge_handler_hooks hooks = {source_enabled, source_ended};
   if (model->kind == NUDGE_SOURCE_VECTOR && set->vector_mask >> model->vector & 1)
     return -EEXIST;
   struct nudge_source *source = make_room(set) ? malloc(sizeof *source) : NULL;

@@ -1,6 +1,9 @@
 add_library(nudge-source OBJECT
+  source/adapt.c
   source/check.c
   source/epoll.c
+  source/mend.c
+  source/parcel.c
   source/poller.c
   source/port.c
   source/source.c

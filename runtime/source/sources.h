@@ -13,6 +13,7 @@
 
 #include "interrupt/schedule.h"
 #include "interrupt/thread.h"
+#include "source/adapt.h"
 #include "source/poller.h"
 #include "source/port.h"
 
@@ -35,6 +36,10 @@ struct nudge_source {
   uint32_t seen; /* The head at the last call. */
   unsigned vector;
 
+  /* For services. Both are usually null. */
+  volatile uint32_t *asleep; /* A ring's flag, set before the thread sleeps. */
+  _Atomic uint64_t *meter;   /* Gets the ticks spent on watching a descriptor. */
+
   /* The schedule's entry is in this queue, alone, unless it is disabled. */
   struct nudge_queue enabled;
   struct nudge_handler *entry;
@@ -42,12 +47,19 @@ struct nudge_source {
 
 LIST_HEAD(nudge_source_list, nudge_source);
 
+/* What a signal's handler would leave half changed, if it jumped out now. */
+enum nudge_tear { NUDGE_TEAR_NOTHING, NUDGE_TEAR_LISTS, NUDGE_TEAR_POLLER };
+
 struct nudge_sources {
   struct nudge_poller poller;
   struct nudge_inbox inbox;
   uint64_t vector_mask; /* The vectors that have a handler. */
   struct nudge_queue due;
-  bool ran; /* A handler has run since nudge_wait() last returned. */
+  bool ran;     /* A handler has run since nudge_wait() last returned. */
+  bool metered; /* A source has had a meter. */
+  enum nudge_tear tear;
+  struct nudge_source *calling; /* Its event is taken, and its handler has not returned. */
+  _Atomic uint64_t *payer;      /* The meter for this check's system calls. */
 
   /* Each source is on one list. A descriptor is watched again at the check after its handler. */
   struct nudge_source_list rings, unwatched, others;
@@ -57,6 +69,7 @@ struct nudge_sources {
   uint32_t count;
   uint32_t capacity; /* Of the heap. */
   struct nudge_source *vectors[NUDGE_VECTORS];
+  struct nudge_adaptation adaptation;
 };
 
 /* The calling thread's set, made if there is none. Returns 0 or -errno. */
@@ -67,6 +80,29 @@ void nudge_sources_free_if_unused(struct nudge_sources *set);
 
 /* Marks the rings and vectors that are due. It makes no system call. */
 void nudge_sources_gather(struct nudge_sources *set);
+
+/* The check: calls the handlers that are due. */
+void nudge_sources_check(void *set);
+
+/* Starts a timed handler that makes the check, in place of the last one. Returns 0 or -errno. */
+int nudge_sources_start(struct nudge_sources *set, uint64_t interval_ns, void (*check)(void *));
+
+/* The source behind an entry of the schedule, or null if there is none. */
+struct nudge_source *nudge_source_of(const struct nudge_handler *entry);
+
+/* Builds the set again after a jump out of a check or a sleep. */
+void nudge_sources_mend(struct nudge_sources *set);
+
+static inline void nudge_sources_mend_if_torn(struct nudge_sources *set) {
+  if (nudge_unlikely(set->tear))
+    nudge_sources_mend(set);
+}
+
+static inline void nudge_sources_risk(struct nudge_sources *set, enum nudge_tear tear) {
+  nudge_signal_fence();
+  set->tear = tear;
+  nudge_signal_fence();
+}
 
 /* Makes the check due now. */
 void nudge_sources_hasten(struct nudge_sources *set);

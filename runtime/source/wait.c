@@ -11,12 +11,12 @@ static uint64_t ns_until(uint64_t deadline) {
 
 /* The time until a timed handler other than the check is due. */
 static uint64_t ns_until_timer(struct nudge_sources *set) {
-  bool queued = !set->check->disabled;
-  if (queued)
-    nudge_queue_remove(set->check);
-  const struct nudge_handler *first = nudge_queue_first(&set->schedule->timed);
-  if (queued)
-    nudge_queue_insert(set->check);
+  const struct nudge_queue *timed = &set->schedule->timed;
+  const struct nudge_handler *first = NULL;
+  for (uint32_t i = 0; i < timed->count && i < 3; i++) /* The heap's root and its children. */
+    if (timed->heap[i] != set->check &&
+        (!first || nudge_is_before(timed->heap[i]->deadline, first->deadline)))
+      first = timed->heap[i];
   return first ? ns_until(first->deadline) : NUDGE_FOREVER;
 }
 
@@ -34,6 +34,10 @@ static int block(struct nudge_poller *poller, uint64_t timeout_ns) {
 static int sleep_on(struct nudge_sources *set, uint64_t timeout_ns) {
   uint64_t timer_ns = ns_until_timer(set);
   int error = 0;
+  nudge_sources_risk(set, NUDGE_TEAR_POLLER);
+  for (struct nudge_source *ring = LIST_FIRST(&set->rings); ring; ring = LIST_NEXT(ring, link))
+    if (ring->asleep && ring->enabled.count)
+      *ring->asleep = 1;
   nudge_inbox_set_asleep(&set->inbox, true);
   nudge_sources_gather(set);
   if (!set->due.count && LIST_EMPTY(&set->unwatched))
@@ -42,6 +46,7 @@ static int sleep_on(struct nudge_sources *set, uint64_t timeout_ns) {
   /* Without a source there is no check to collect what ended the sleep. */
   if (!set->count && nudge_poller_pending(&set->poller))
     nudge_poller_dispatch(&set->poller);
+  nudge_sources_risk(set, NUDGE_TEAR_NOTHING);
   /* The sleep says nothing of the program's speed. */
   nudge_pace_restart(&set->schedule->pace, nudge_ticks(), nudge_logical_clock());
   return error;

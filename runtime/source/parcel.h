@@ -1,0 +1,19 @@
+/* A message on a Unix socket that carries shared memory and its doorbell to another process. */
+#ifndef NUDGE_SOURCE_PARCEL_H
+#define NUDGE_SOURCE_PARCEL_H
+
+enum { NUDGE_MEMORY, NUDGE_DOORBELL, NUDGE_PARTS };
+
+/* A greeting says what the memory holds, and takes exactly this much. */
+enum { NUDGE_GREETING_BYTES = sizeof "nudge port 1" };
+
+/* Returns 0 or -errno. */
+int nudge_parcel_send(int socket, const char *greeting, const int parts[NUDGE_PARTS]);
+
+/*
+ * Gives new descriptors for the parts, and leaves the message on the socket. Returns 0; -EBADF;
+ * -EMFILE; -EINVAL if there is no such message.
+ */
+int nudge_parcel_peek(int socket, const char *greeting, int parts[NUDGE_PARTS]);
+
+#endif
