@@ -68,5 +68,6 @@ include(source/source.cmake)
 include(task/task.cmake)
 include(io/io.cmake)
 include(posix/posix.cmake)
+include(run/run.cmake)
 
 install(TARGETS nudge-shared nudge-static DESTINATION lib)

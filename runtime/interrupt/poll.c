@@ -225,6 +225,8 @@ void nudge_abandon_delivery(void) {
 __attribute__((used)) static _Unwind_Reason_Code refuse_unwinding(int version,
                                                                   _Unwind_Action actions) {
   (void)version;
+  if (!(nudge_self.abi.held & NUDGE_HELD_HANDLER))
+    return _URC_CONTINUE_UNWIND; /* It comes from a signal, which could have landed anywhere. */
   if (actions & _UA_FORCE_UNWIND)
     nudge_fail("a thread exited or was cancelled inside a handler; a handler must return");
   nudge_fail("a handler threw an exception; a handler must return");
@@ -237,7 +239,7 @@ __attribute__((noinline)) void nudge_deliver(void) {
   nudge_fenv_enter(&fenv);
 
   nudge_suspend(NUDGE_HELD_HANDLER);
-  if (nudge_unlikely(nudge_start_is_pending()))
+  if (nudge_unlikely(!nudge_self.started))
     nudge_start_thread();
   struct nudge_schedule *schedule = nudge_self.schedule;
   if (schedule) {
@@ -253,6 +255,11 @@ __attribute__((noinline)) void nudge_deliver(void) {
   }
   nudge_resume(NUDGE_HELD_HANDLER);
 
+  if (nudge_unlikely(nudge_is_summoned())) {
+    nudge_self.summoned = false;
+    nudge_answer_summons();
+    schedule = nudge_self.schedule;
+  }
   if (schedule) {
     struct nudge_worker_clock *worker = due_worker(schedule->now);
     if (worker && !nudge_is_disabled())
@@ -261,6 +268,8 @@ __attribute__((noinline)) void nudge_deliver(void) {
   } else {
     put_off();
   }
+  if (nudge_unlikely(nudge_is_summoned()))
+    nudge_grant(least(nudge_self.abi.budget, NUDGE_SUMMONS_UNITS));
 
   nudge_fenv_leave(&fenv);
   errno = saved_errno;

@@ -7,6 +7,7 @@ enum { MOST_CALLBACKS = 4 };
 
 static void (*callbacks[MOST_CALLBACKS])(void);
 unsigned nudge_start_count;
+void (*nudge_answer_summons)(void);
 
 void nudge_on_thread_start(void (*start)(void)) {
   if (nudge_start_count == MOST_CALLBACKS)

@@ -35,6 +35,7 @@ struct nudge_thread {
   uint32_t disabled;       /* Depth of nudge_disable(0). */
   uint32_t locked_streams; /* Depth of flockfile(). */
   bool started;            /* The callbacks of start.h have run. */
+  _Atomic bool summoned;   /* See start.h. Another thread may set it. */
 };
 
 _Static_assert(sizeof(struct nudge_thread) <= 64, "a dlopen'ed library gets little static TLS");

@@ -34,6 +34,22 @@ static int wait_in_libc(void *arg) {
              : nudge_libc.pthread_cond_wait(r->cond, r->mutex);
 }
 
+static void count_out(void *waiters) {
+  atomic_fetch_sub((_Atomic unsigned *)waiters, 1);
+}
+
+/* A task that waits for the mutex will not hear of its release, so have it poll afresh. */
+__attribute__((noinline)) static int wait_in_thread(struct request *request) {
+  _Atomic unsigned *waiters = nudge_mutex_unseen_waiters(request->mutex);
+  int result;
+  atomic_fetch_add(waiters, 1);
+  nudge_posix_wake(request->mutex, 1);
+  pthread_cleanup_push(count_out, (void *)waiters);
+  result = wait_in_libc(request);
+  pthread_cleanup_pop(1);
+  return result;
+}
+
 /* The variable may be freed as soon as it is signalled, so it is not read after the unlock. */
 static int wait_in_task(pthread_cond_t *cond, pthread_mutex_t *mutex, struct nudge_limit limit) {
   if (!nudge_limit_is_valid(limit))
@@ -42,6 +58,7 @@ static int wait_in_task(pthread_cond_t *cond, pthread_mutex_t *mutex, struct nud
   if (has_flag(cond, SHARED) && deadline > nudge_deadline(POLL_NS))
     deadline = nudge_deadline(POLL_NS);
 
+  nudge_test_cancel();
   struct nudge_waiter waiter;
   nudge_posix_enqueue(&waiter, cond);
   int error = nudge_libc.pthread_mutex_unlock(mutex);
@@ -51,18 +68,21 @@ static int wait_in_task(pthread_cond_t *cond, pthread_mutex_t *mutex, struct nud
     return error;
   }
   nudge_posix_wake(mutex, 1);
-  bool timed_out = nudge_wait_sleep(&waiter, deadline) != 0 && nudge_limit_deadline(limit) == 0;
+  int result = nudge_wait_sleep_alertly(&waiter, deadline);
+  if (result == -EINTR)
+    nudge_heed();
+  bool timed_out = result != 0 && nudge_limit_deadline(limit) == 0;
   error = nudge_pthread_mutex_lock(mutex);
+  /* A thread that is cancelled must not use up a signal. */
+  if (result != 0)
+    nudge_test_cancel();
   return !error && timed_out ? ETIMEDOUT : error;
 }
 
 static int wait(pthread_cond_t *cond, pthread_mutex_t *mutex, struct nudge_limit limit) {
   struct request request = {cond, mutex, limit};
-  if (!nudge_in_task()) {
-    /* A task that waits for the mutex will not hear of its release, so have it poll afresh. */
-    nudge_posix_wake(mutex, 1);
-    return wait_in_libc(&request);
-  }
+  if (!nudge_in_task())
+    return wait_in_thread(&request);
   return nudge_mutex_needs_proxy(mutex) ? nudge_proxy_call(wait_in_libc, &request, NUDGE_KEEPS)
                                         : wait_in_task(cond, mutex, limit);
 }

@@ -27,8 +27,13 @@ static int wait_for(struct nudge_contest contest, struct nudge_limit limit) {
         pause = least(2 * last_pause, NUDGE_LONG_PAUSE_NS);
       deadline = least(deadline, nudge_deadline(pause));
     }
-    bool woken = nudge_wait_sleep(&waiter, deadline) == 0;
-    last_pause = woken || pause == NUDGE_FOREVER ? 0 : pause;
+    result = nudge_wait_sleep_alertly(&waiter, deadline);
+    last_pause = result == 0 || pause == NUDGE_FOREVER ? 0 : pause;
+    if (result == -EINTR) {
+      /* The handler may stay away, and this waiter may be looking out for the others. */
+      nudge_posix_wake(contest.queue, 1);
+      nudge_heed();
+    }
   }
 }
 

@@ -59,7 +59,7 @@ NUDGE_POSIX_COND_CALLS(DEFINE_VERSIONED)
 #endif
 
 /* Like glibc's, it passes six arguments however many it was given. */
-NUDGE_ENTRY long syscall(long number, ...) {
+long nudge_entry_syscall(long number, ...) {
   enum { ARGUMENTS = 6, MAX_ERRNO = 4095 };
   long a[ARGUMENTS];
   va_list list;
@@ -80,3 +80,4 @@ NUDGE_ENTRY long syscall(long number, ...) {
   errno = (int)-result;
   return -1;
 }
+NUDGE_ENTRY long syscall(long number, ...) __attribute__((alias("nudge_entry_syscall")));

@@ -13,5 +13,6 @@
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a parameter list. */
 #define NUDGE_DECLARE_ENTRY(name, prefix, parameters, arguments) int nudge_entry_##name parameters;
 NUDGE_POSIX_CALLS(NUDGE_DECLARE_ENTRY)
+long nudge_entry_syscall(long number, ...);
 
 #endif

@@ -57,6 +57,22 @@ static int wait_by_proxy(struct request *request) {
   return result == EAGAIN ? call_kernel(request) : result; /* Positive: there was no thread. */
 }
 
+/* As in the kernel, a handler ends a wait that has a timeout even with SA_RESTART. */
+static int wait_in_table(const struct request *request, uint64_t deadline) {
+  for (;;) {
+    struct nudge_waiter waiter;
+    nudge_posix_enqueue(&waiter, request->word);
+    if (atomic_load(request->word) != request->value)
+      return nudge_posix_dequeue(&waiter) ? 0 : -EAGAIN;
+    int result = nudge_wait_sleep_alertly(&waiter, deadline);
+    if (result != -EINTR)
+      return result;
+    enum nudge_news news = nudge_heed();
+    if (news == NUDGE_INTERRUPTED || (news == NUDGE_RESTARTING && request->timeout))
+      return -EINTR;
+  }
+}
+
 static int wait(struct request *request, bool has_bitset) {
   bool is_realtime = request->operation & FUTEX_CLOCK_REALTIME;
   const struct timespec *timeout = request->timeout;
@@ -73,9 +89,8 @@ static int wait(struct request *request, bool has_bitset) {
       !(request->operation & FUTEX_PRIVATE_FLAG || is_private_memory(request->word)))
     return wait_by_proxy(request);
   if (timeout && !has_bitset)
-    return nudge_futex_wait(request->word, request->value,
-                            nudge_deadline(nudge_timespec_ns(timeout)));
-  int result = nudge_futex_wait(request->word, request->value, nudge_limit_deadline(limit));
+    return wait_in_table(request, nudge_deadline(nudge_timespec_ns(timeout)));
+  int result = wait_in_table(request, nudge_limit_deadline(limit));
   return result == -ETIMEDOUT && nudge_limit_deadline(limit) != 0 ? 0 : result;
 }
 

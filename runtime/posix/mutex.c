@@ -36,6 +36,21 @@ static bool goes_by_proxy(const pthread_mutex_t *mutex) {
   return nudge_unlikely(nudge_mutex_needs_proxy(mutex)) && nudge_in_task();
 }
 
+_Atomic unsigned *nudge_mutex_unseen_waiters(const pthread_mutex_t *mutex) {
+  static _Atomic unsigned counts[1024];
+  return &counts[(size_t)(nudge_bucket_for(mutex) - nudge_buckets) %
+                 (sizeof counts / sizeof *counts)];
+}
+
+/*
+ * A guest has the id of a kernel thread. But where there are guests, the runtime has seen every
+ * condition wait begin.
+ */
+static bool will_see_release(const pthread_mutex_t *mutex, int owner) {
+  return owner >= NUDGE_FIRST_TASK_ID ||
+         (nudge_current()->guest && !atomic_load(nudge_mutex_unseen_waiters(mutex)));
+}
+
 static int attempt(void *lock, uint64_t *pause_ns) {
   enum { TYPE_MASK = 3 };
   pthread_mutex_t *mutex = lock;
@@ -46,7 +61,7 @@ static int attempt(void *lock, uint64_t *pause_ns) {
   int type = __atomic_load_n(&mutex->__data.__kind, __ATOMIC_RELAXED) & TYPE_MASK;
   if (type == PTHREAD_MUTEX_ERRORCHECK && owner == nudge_owner_id())
     return EDEADLK;
-  *pause_ns = owner >= NUDGE_FIRST_TASK_ID ? NUDGE_FOREVER : NUDGE_SHORT_PAUSE_NS;
+  *pause_ns = will_see_release(mutex, owner) ? NUDGE_FOREVER : NUDGE_SHORT_PAUSE_NS;
   return EBUSY;
 }
 

@@ -12,4 +12,7 @@ static inline bool nudge_mutex_needs_proxy(const pthread_mutex_t *mutex) {
          (ROBUST | INHERIT | PROTECT | SHARED);
 }
 
+/* Counts the kernel threads that are in a condition wait with this mutex, or with a few others. */
+_Atomic unsigned *nudge_mutex_unseen_waiters(const pthread_mutex_t *mutex);
+
 #endif

@@ -110,6 +110,10 @@ static struct proxy *own_proxy(void) {
 }
 
 int nudge_proxy_call(int (*call)(void *arg), void *arg, enum nudge_effect effect) {
+  if (nudge_current()->guest) {
+    nudge_guest_calls.go_home();
+    return call(arg);
+  }
   int saved_errno = errno;
   struct proxy *proxy = own_proxy();
   if (!proxy)

@@ -4,7 +4,8 @@
  * Some locks need an owner that the kernel knows, or are released by another process, which cannot
  * wake a task. A task hands each call on such a lock to its proxy, and waits for the answer. It
  * keeps that proxy for as long as the proxy holds a lock. If the task ends first so does the proxy,
- * and the kernel marks its robust mutexes as it would for any thread.
+ * and the kernel marks its robust mutexes as it would for any thread. A guest needs none, since it
+ * has a kernel thread of its own.
  */
 #ifndef NUDGE_POSIX_PROXY_H
 #define NUDGE_POSIX_PROXY_H

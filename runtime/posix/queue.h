@@ -2,8 +2,7 @@
 #ifndef NUDGE_POSIX_QUEUE_H
 #define NUDGE_POSIX_QUEUE_H
 
-#include "task/park.h"
-#include "task/wait.h"
+#include "task/alert.h"
 
 /* Either the caller's next loads see a release, or the wake that follows it finds the caller. */
 static inline void nudge_posix_enqueue(struct nudge_waiter *waiter, const volatile void *object) {

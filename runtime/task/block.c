@@ -1,5 +1,5 @@
 /*
- * Gets thread blocks from libc through its public interface.
+ * Gets thread blocks from libc.
  *
  * A donor thread starts on the block's stack, notes its thread pointer, and leaves by the raw exit
  * call. It is never joined, so libc goes on treating the block as that of a live thread: dlopen()
@@ -34,6 +34,13 @@ enum {
   RSEQ_LEAST_BYTES = 32,
   PARKED_DONOR_BYTES = 2048,
 };
+
+/* From glibc's descr.h. */
+enum { CANCEL_DISABLED = 0x01, CHANGING_IDS = 0x40 };
+
+/* libc calls exit() when this reaches zero, so a donor must not count. It is there for debuggers.
+ */
+__attribute__((visibility("default"))) extern _Atomic unsigned __nptl_nthreads;
 
 /* Defined when the program runs under LeakSanitizer, which AddressSanitizer includes. */
 __attribute__((weak, visibility("default"))) void __lsan_register_root_region(const void *start,
@@ -106,8 +113,32 @@ static void take_unique_id(void) {
   nudge_fail("cannot run tasks: this libc keeps a thread's id in an unknown place");
 }
 
-/* The kernel would not keep the number of the processor up to date, so libc must ask for it. */
-static void end_restartable_sequences(void) {
+/* The word that holds the thread's state of cancellation, and libc's other flags for it. */
+static const _Atomic uint32_t *find_flags(void) {
+  const _Atomic uint32_t *words = (const _Atomic uint32_t *)pthread_self();
+  for (int i = 0; i < DESCRIPTOR_WORDS; i++) {
+    uint32_t enabled = words[i];
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    uint32_t disabled = words[i];
+    pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+    if (~enabled & disabled & CANCEL_DISABLED)
+      return &words[i];
+  }
+  nudge_fail("cannot run tasks: this libc keeps a thread's flags in an unknown place");
+}
+
+/*
+ * setuid() marks every thread, signals it by its id, and waits for it to answer. One that has read
+ * the donor's old id would wait for ever if the donor left first.
+ */
+static void outlast_change_of_ids(void) {
+  const _Atomic uint32_t *flags = find_flags();
+  atomic_thread_fence(memory_order_seq_cst);
+  for (unsigned round = 0; *flags & CHANGING_IDS; round++)
+    nudge_spin_pause(round);
+}
+
+void nudge_end_restartable_sequences(void) {
   size_t bytes = __rseq_size < RSEQ_LEAST_BYTES ? RSEQ_LEAST_BYTES : __rseq_size;
   nudge_arch_syscall(SYS_rseq, (long)((char *)__builtin_thread_pointer() + __rseq_offset),
                      (long)bytes, RSEQ_FLAG_UNREGISTER, RSEQ_SIG, 0, 0);
@@ -127,7 +158,9 @@ static void *donate(void *arg) {
   }
   nudge_worker_reset();
   take_unique_id();
-  end_restartable_sequences();
+  outlast_change_of_ids();
+  atomic_fetch_sub(&__nptl_nthreads, 1);
+  nudge_end_restartable_sequences();
   block->start.thread_pointer = __builtin_thread_pointer();
   block->start.stack_pointer =
       ((uintptr_t)__builtin_frame_address(0) & -(uintptr_t)STACK_ALIGNMENT) + NUDGE_CONTEXT_NEW;

@@ -32,4 +32,10 @@ int nudge_block_reserve(struct nudge_block *block);
 void nudge_block_begin_warming(struct nudge_block *block);
 int nudge_block_end_warming(struct nudge_block *block);
 
+/*
+ * For a thread whose block is to run on other kernel threads. The kernel would not keep the number
+ * of the processor there up to date, so libc must ask for it.
+ */
+void nudge_end_restartable_sequences(void);
+
 #endif

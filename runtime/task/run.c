@@ -225,9 +225,10 @@ static int run_workers(nudge_task *first) {
 }
 
 static int run(const nudge_config *config, void (*function)(void *), void *arg) {
-  if (!nudge_has_had_tasks && pthread_atfork(NULL, NULL, forget_run) != 0)
+  static bool knows_of_forks;
+  if (!knows_of_forks && pthread_atfork(NULL, NULL, forget_run) != 0)
     return -ENOMEM;
-  nudge_has_had_tasks = true;
+  nudge_has_had_tasks = knows_of_forks = true;
   nudge_park_for_input = nudge_task_await_input;
   nudge_signals_catch_overflow();
   set_policy(config);

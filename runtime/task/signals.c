@@ -7,6 +7,8 @@
 #include <signal.h>
 #include <unistd.h>
 
+void (*nudge_on_poke)(int number, siginfo_t *info, void *context);
+
 static struct sigaction earlier_action;
 
 static void fail_if_in_guard(const nudge_task *task, const void *address) {
@@ -48,7 +50,7 @@ static void catch_overflow(void) {
 /* Only once: a handler that the program sets later may pass faults on to this one. */
 void nudge_signals_catch_overflow(void) {
   static bool caught;
-  if (!caught)
+  if (!caught && !nudge_on_poke)
     catch_overflow();
   caught = true;
 }
@@ -57,8 +59,6 @@ void nudge_signals_catch_overflow(void) {
  * To change the process's ids, libc signals every thread until each has marked its own thread block
  * as done. A worker that is running a task would mark the task's block, and be signalled for ever.
  */
-enum { SET_IDS_SIGNAL = __SIGRTMIN + 1 };
-
 static struct {
   _Atomic pid_t thread_id;
   void *thread_pointer;
@@ -67,6 +67,10 @@ static struct {
 static void (*libc_set_ids)(int, siginfo_t *, void *);
 
 static void set_ids_at_home(int number, siginfo_t *info, void *context) {
+  if (nudge_on_poke && info->si_code == SI_QUEUE) {
+    nudge_on_poke(number, info, context);
+    return;
+  }
   void *own = nudge_arch_early_thread_pointer();
   pid_t thread_id = gettid();
   for (unsigned i = 0; i < NUDGE_MOST_THREADS; i++)
@@ -76,18 +80,14 @@ static void set_ids_at_home(int number, siginfo_t *info, void *context) {
   nudge_arch_set_early_thread_pointer(own);
 }
 
-/* libc's sigaction() refuses this signal. Its handler is in place once there has been a thread. */
+/* libc's handler is in place once there has been a thread. */
 static void wrap_set_ids(void) {
-  struct {
-    void (*handler)(int, siginfo_t *, void *);
-    uint64_t flags, restorer, mask;
-  } action = {0};
-  nudge_arch_syscall(SYS_rt_sigaction, SET_IDS_SIGNAL, 0, (long)&action, sizeof action.mask, 0, 0);
+  struct nudge_kernel_action action = nudge_set_kernel_action(NUDGE_SET_IDS_SIGNAL, NULL);
   if (!(action.flags & SA_SIGINFO) || action.handler == set_ids_at_home)
     return;
   libc_set_ids = action.handler;
   action.handler = set_ids_at_home;
-  nudge_arch_syscall(SYS_rt_sigaction, SET_IDS_SIGNAL, (long)&action, 0, sizeof action.mask, 0, 0);
+  nudge_set_kernel_action(NUDGE_SET_IDS_SIGNAL, &action);
 }
 
 void nudge_signals_set_home(unsigned index, void *thread_pointer) {

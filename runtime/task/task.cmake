@@ -1,5 +1,6 @@
 add_library(nudge-task OBJECT
   ${arch}/switch.S
+  task/alert.c
   task/block.c
   task/channel.c
   task/idle.c

@@ -34,6 +34,9 @@ struct nudge_task {
   uint8_t state;
   uint8_t reprieves; /* Preemptions that left it fresh, since it last waited or spawned. */
   bool permit;       /* See nudge_park(). Under the lock for waits on its address. */
+  bool guest;        /* It runs on the stack and the thread block of a pthread. See alert.h. */
+  _Atomic bool alerted;
+  _Atomic(const void *) waits_at; /* The queue in which an alert may end its wait, or null. */
 
   void (*function)(void *);
   void *arg;

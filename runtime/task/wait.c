@@ -1,5 +1,7 @@
 #include "task/wait.h"
 
+#include "task/signals.h"
+
 #include <errno.h>
 #include <time.h>
 
@@ -80,16 +82,25 @@ int nudge_wait_sleep(struct nudge_waiter *waiter, uint64_t deadline) {
   return waiter->result;
 }
 
-int nudge_wait_wake(const void *address, int count) {
-  atomic_thread_fence(memory_order_seq_cst);
-  if (!nudge_wait_may_have_waiters(address))
-    return 0;
+static int wake(const void *address, int count) {
   struct nudge_waits waits;
   nudge_waits_open(&waits, address);
   int woken = 0;
   for (; woken < count && waits.first; woken++)
     nudge_waits_take(&waits, waits.first, 0);
   nudge_waits_close(&waits);
+  return woken;
+}
+
+int nudge_wait_wake(const void *address, int count) {
+  atomic_thread_fence(memory_order_seq_cst);
+  if (!nudge_wait_may_have_waiters(address))
+    return 0;
+  if (nudge_self.worker)
+    return wake(address, count);
+  uint64_t mask = nudge_set_kernel_mask(NUDGE_ALL_SIGNALS);
+  int woken = wake(address, count);
+  nudge_set_kernel_mask(mask);
   return woken;
 }
 

@@ -195,7 +195,10 @@ static inline int nudge_waits_join(struct nudge_waits *waits, uint64_t deadline)
 void nudge_wait_enqueue(struct nudge_waiter *waiter, const void *address);
 int nudge_wait_sleep(struct nudge_waiter *waiter, uint64_t deadline);
 
-/* Gives up to `count` waiters the result 0, oldest first. Returns how many. */
+/*
+ * Gives up to `count` waiters the result 0, oldest first. Returns how many. On a plain thread it
+ * blocks signals meanwhile, so that a handler may call it too.
+ */
 int nudge_wait_wake(const void *address, int count);
 
 /* For the child of fork(), in which no waiter is left. */

@@ -17,6 +17,7 @@ struct Subcommand {
 constexpr std::array subcommands{
     Subcommand{"doctor", "say what this machine supports, and how to fix what is missing"},
     Subcommand{"profile", "show how late a program's interrupts are, and which lines delay them"},
+    Subcommand{"run", "run a program with its pthreads as preemptive tasks"},
 };
 
 constexpr int usageStatus = 2;

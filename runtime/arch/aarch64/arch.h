@@ -54,6 +54,17 @@ static inline void nudge_fenv_leave(const struct nudge_fenv *saved) {
     __asm__ volatile("msr s3_3_c4_c4_1, %0" : : "r"(saved->status));
 }
 
+/* Lays out a stack, whose top is aligned, so that a switch to the result calls `entry`. */
+static inline uintptr_t nudge_arch_first_frame(void *top, void (*entry)(void)) {
+  struct frame {
+    void *x29;
+    void (*x30)(void);
+    uint64_t rest[20];
+  } *frame = (struct frame *)top - 1;
+  *frame = (struct frame){.x30 = entry};
+  return (uintptr_t)frame;
+}
+
 /* The functions below work before libc has given the thread a thread pointer. */
 
 static inline long nudge_arch_syscall(long number, long a, long b, long c, long d, long e, long f) {

@@ -79,6 +79,17 @@ static inline void nudge_fenv_leave(struct nudge_fenv *saved) {
   }
 }
 
+/* Lays out a stack, whose top is aligned, so that a switch to the result calls `entry`. */
+static inline uintptr_t nudge_arch_first_frame(void *top, void (*entry)(void)) {
+  struct frame {
+    uint32_t mxcsr, x87_control;
+    uint64_t kept[6];
+    void (*entry)(void), (*caller)(void);
+  } *frame = (struct frame *)top - 1;
+  *frame = (struct frame){NUDGE_MXCSR_DEFAULT, NUDGE_X87_CONTROL_DEFAULT, {0}, entry, 0};
+  return (uintptr_t)frame;
+}
+
 /* The functions below work before libc has given the thread a thread pointer. */
 
 static inline long nudge_arch_syscall(long number, long a, long b, long c, long d, long e, long f) {

@@ -1,0 +1,219 @@
+/*
+ * The runtime's handler, which stands in front of each of the program's once there are guests.
+ *
+ * At home it calls the program's, and notes for a wait that one has run. On a worker it takes the
+ * guest home, where the signal comes again with the thread's own mask and signal stack.
+ *
+ * libc's functions set every action. The catcher is slipped in afterwards, and hidden from the
+ * answers.
+ */
+#include "run/guest.h"
+#include "run/host.h"
+
+#include <unistd.h>
+
+typedef void (*info_handler)(int, siginfo_t *, void *);
+
+/* Signals that may land on a worker first, which must not use up SA_RESETHAND. */
+#define COME_TWICE (NUDGE_WORKER_SIGNALS | NUDGE_SIGNAL_BIT(SIGABRT))
+#define OWN_FLAGS (SA_SIGINFO | SA_RESETHAND)
+
+/* In si_errno. See nudge_catch_again(). */
+enum { PLACEHOLDER = 0x6e756467 };
+
+/* What the program set, for each signal whose handler in the kernel is the catcher. */
+static struct {
+  _Atomic(sighandler_t) handler;
+  _Atomic unsigned flags;
+} actions[NSIG];
+
+static nudge_spin lock;
+static bool catching;
+
+static bool is_among(int number, uint64_t signals) {
+  return NUDGE_SIGNAL_BIT(number) & signals;
+}
+
+static enum nudge_news effect_of(uint64_t flags) {
+  return flags & SA_RESTART ? NUDGE_RESTARTING : NUDGE_INTERRUPTED;
+}
+
+/*
+ * A real-time signal goes to the back of its queue, behind any that were sent after it. So each
+ * delivery until then takes the one before, and the one that was queued again only ends that.
+ */
+void nudge_catch_again(siginfo_t *info) {
+  if (!info->si_signo)
+    return;
+  if (info->si_signo > NUDGE_SET_IDS_SIGNAL && !nudge_pthread.first.si_signo) {
+    nudge_pthread.first = *info;
+    info->si_errno = PLACEHOLDER;
+  }
+  if (nudge_queue_signal(nudge_pthread.id, info) != 0)
+    nudge_fail_to_queue_signal();
+  info->si_signo = 0;
+}
+
+static void restore_order(siginfo_t *info) {
+  siginfo_t later = *info;
+  *info = nudge_pthread.first;
+  nudge_pthread.first = later;
+  if (later.si_errno == PLACEHOLDER)
+    nudge_pthread.first.si_signo = 0;
+}
+
+static void handle(int number, siginfo_t *info, void *context) {
+  sighandler_t handler = actions[number].handler;
+  unsigned flags = actions[number].flags;
+  if (handler == SIG_DFL) {
+    nudge_set_kernel_action(number, &(struct nudge_kernel_action){0});
+    nudge_queue_signal(nudge_kernel_thread_id(), info);
+    return;
+  }
+  if (flags & SA_RESETHAND && is_among(number, COME_TWICE))
+    actions[number].handler = SIG_DFL;
+  if (number == nudge_pthread.first.si_signo)
+    restore_order(info);
+  ((info_handler)(void (*)(void))handler)(number, info, context);
+  nudge_run_go_home();
+  if (nudge_pthread.news < effect_of(flags))
+    nudge_pthread.news = effect_of(flags);
+}
+
+static void send_home(const siginfo_t *info, ucontext_t *frame) {
+  bool comes_again = info->si_code > 0 && is_among(info->si_signo, NUDGE_FAULT_SIGNALS);
+  if (!comes_again)
+    nudge_pthread.guest->raised = *info;
+  if (comes_again || nudge_poke_is_safe()) {
+    nudge_poke_move_home(frame);
+  } else {
+    nudge_current()->alerted = true;
+    nudge_self.summoned = true;
+  }
+}
+
+static void catch(int number, siginfo_t *info, void *context) {
+  bool on_worker = nudge_self.worker || nudge_host_is_caller();
+  if (!on_worker || nudge_kernel_thread_id() == nudge_pthread.id) {
+    handle(number, info, context);
+    return;
+  }
+  bool caused_here = info->si_code > 0 ? number != SIGTTIN && number != SIGTTOU
+                                       : nudge_in_task() && info->si_pid == nudge_run_process;
+  if (!caused_here)
+    nudge_arch_syscall(SYS_tgkill, nudge_run_process, nudge_run_process, number, 0, 0, 0);
+  else if (nudge_poke_finds_guest())
+    send_home(info, context);
+  else
+    handle(number, info, context);
+}
+
+enum nudge_news nudge_catch_effect(int number) {
+  struct nudge_kernel_action action = nudge_set_kernel_action(number, NULL);
+  sighandler_t handler = action.handler == catch ? actions[number].handler
+                                                 : (sighandler_t)(void (*)(void))action.handler;
+  return handler == SIG_DFL || handler == SIG_IGN || number == NUDGE_SET_IDS_SIGNAL
+             ? NUDGE_NO_HANDLER
+             : effect_of(action.flags);
+}
+
+/* A worker cannot block SIGPIPE for one of its tasks, so that is caught even by default. */
+static void slip_in(int number) {
+  struct sigaction action;
+  if (NUDGE_REAL(sigaction)(number, NULL, &action) != 0 || action.sa_handler == SIG_IGN ||
+      (action.sa_handler == SIG_DFL && !is_among(number, NUDGE_WRITE_SIGNALS)))
+    return;
+  if (action.sa_sigaction == catch) {
+    actions[number].flags = (actions[number].flags & OWN_FLAGS) | (action.sa_flags & ~OWN_FLAGS);
+    return;
+  }
+  actions[number].flags = (unsigned)action.sa_flags;
+  actions[number].handler = action.sa_handler;
+  action.sa_sigaction = catch;
+  action.sa_flags |= SA_SIGINFO;
+  if (is_among(number, COME_TWICE))
+    action.sa_flags = (int)(action.sa_flags & ~SA_RESETHAND);
+  NUDGE_REAL(sigaction)(number, &action, NULL);
+}
+
+static void hide(int number, struct sigaction *action) {
+  if (action->sa_sigaction != catch)
+    return;
+  action->sa_handler = actions[number].handler;
+  action->sa_flags = (int)actions[number].flags;
+}
+
+static uint64_t begin_change(void) {
+  uint64_t mask = nudge_set_kernel_mask(NUDGE_ALL_SIGNALS);
+  nudge_spin_lock(&lock);
+  return mask;
+}
+
+static void end_change(int number, uint64_t mask) {
+  int saved_errno = errno;
+  if (catching && getpid() == nudge_run_process)
+    slip_in(number);
+  errno = saved_errno;
+  nudge_spin_unlock(&lock);
+  nudge_set_kernel_mask(mask);
+}
+
+void nudge_catch_signals(void) {
+  for (int number = 1; number < NSIG; number++) {
+    uint64_t mask = begin_change();
+    catching = true;
+    end_change(number, mask);
+  }
+}
+
+void nudge_catch_after_fork(void) {
+  nudge_poke(&lock, 0);
+}
+
+NUDGE_RUN_ENTRY int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
+  __typeof__(&sigaction) real = NUDGE_REAL(sigaction);
+  uint64_t mask = begin_change();
+  int result = real(number, action, old);
+  if (result == 0 && old)
+    hide(number, old);
+  end_change(number, mask);
+  return result;
+}
+
+static sighandler_t set_with(sighandler_t (*real)(int, sighandler_t), int number,
+                             sighandler_t handler) {
+  uint64_t mask = begin_change();
+  struct sigaction old = {.sa_handler = real(number, handler)};
+  hide(number, &old);
+  end_change(number, mask);
+  return old.sa_handler;
+}
+
+#define DEFINE_SETTER(name)                                                                        \
+  NUDGE_RUN_ENTRY sighandler_t set_by_##name(int number, sighandler_t handler) __asm__(#name);     \
+  sighandler_t set_by_##name(int number, sighandler_t handler) {                                   \
+    return set_with(NUDGE_REAL_NAMED(#name), number, handler);                                     \
+  }
+DEFINE_SETTER(signal)
+DEFINE_SETTER(bsd_signal)
+DEFINE_SETTER(ssignal)
+DEFINE_SETTER(sysv_signal)
+DEFINE_SETTER(__sysv_signal)
+
+/* It changes the mask too, so it cannot run under the lock. */
+NUDGE_RUN_ENTRY sighandler_t sigset(int number, sighandler_t handler) {
+  sighandler_t (*real)(int, sighandler_t) = NUDGE_REAL_NAMED("sigset");
+  nudge_run_go_home();
+  struct sigaction old = {.sa_handler = real(number, handler)};
+  hide(number, &old);
+  end_change(number, begin_change());
+  return old.sa_handler;
+}
+
+NUDGE_RUN_ENTRY int siginterrupt(int number, int interrupts) {
+  int (*real)(int, int) = NUDGE_REAL_NAMED("siginterrupt");
+  uint64_t mask = begin_change();
+  int result = real(number, interrupts);
+  end_change(number, mask);
+  return result;
+}

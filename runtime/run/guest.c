@@ -1,0 +1,226 @@
+/* Leaving home and coming back: the guest's side, and the carrier's. */
+#include "run/guest.h"
+
+#include "interrupt/start.h"
+#include "run/host.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A carrier that takes longer to start may be short of a block. The thread then asks again. */
+enum { CARRIER_START_NS = 20000000 };
+
+_Thread_local struct nudge_pthread nudge_pthread;
+
+static pthread_key_t end_key;
+pid_t nudge_run_process;
+
+static void attach(struct nudge_worker *worker) {
+  nudge_worker_attach(&worker->clock, nudge_ticks());
+}
+
+static void give_order(struct nudge_guest *guest, enum nudge_order order) {
+  guest->order = order;
+  nudge_futex_wake(&guest->order, 1);
+}
+
+static void carry_once(struct nudge_guest *guest) {
+  nudge_task *task = nudge_current();
+  task->guest = true;
+  task->context.thread_pointer = guest->guest.thread_pointer;
+  attach(nudge_arch_switch(&guest->carrier, &guest->guest, nudge_this_worker()));
+  task->context.thread_pointer = guest->carrier.thread_pointer;
+  task->guest = false;
+  nudge_poke_mend_worker(guest);
+  guest->order = NUDGE_REST;
+  nudge_keeper_tell(guest->thread, NUDGE_BACK);
+}
+
+static void carry(void *arg) {
+  struct nudge_guest *guest = arg;
+  guest->carrier.thread_pointer = __builtin_thread_pointer();
+  uint32_t order = NUDGE_STARTING;
+  if (atomic_compare_exchange_strong(&guest->order, &order, NUDGE_REST))
+    nudge_futex_wake(&guest->order, 1);
+  while ((order = guest->order) != NUDGE_END) {
+    if (order == NUDGE_ENTER)
+      carry_once(guest);
+    else
+      nudge_futex_wait(&guest->order, order, NUDGE_FOREVER);
+  }
+  nudge_poke_free_stack(guest);
+  nudge_hold();
+  free(guest);
+  nudge_release();
+}
+
+/* Runs a part of the runtime that the program must not interrupt, unless to change its ids. */
+static void shelter(void (*function)(void)) {
+  int saved_errno = errno;
+  int cancel_state;
+  uint64_t mask = nudge_set_kernel_mask(~NUDGE_SIGNAL_BIT(NUDGE_SET_IDS_SIGNAL));
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+  nudge_hold();
+  function();
+  nudge_release();
+  errno = saved_errno;
+  nudge_set_kernel_mask(mask);
+  pthread_setcancelstate(cancel_state, NULL);
+}
+
+static struct nudge_guest *make_guest(void) {
+  struct nudge_guest *guest = malloc(sizeof *guest);
+  if (!guest)
+    return NULL;
+  memset(guest, 0, offsetof(struct nudge_guest, stack));
+  guest->guest.thread_pointer = __builtin_thread_pointer();
+  guest->thread = &nudge_pthread;
+  guest->self = &nudge_self;
+  if (nudge_worker_prepare() != 0 || pthread_setspecific(end_key, guest) != 0 ||
+      !(guest->task = nudge_spawn(carry, guest))) {
+    pthread_setspecific(end_key, NULL);
+    free(guest);
+    return NULL;
+  }
+  nudge_detach(guest->task);
+  return guest;
+}
+
+/* A thread for which something is lacking stays a kernel thread. */
+static void become_guest(void) {
+  nudge_pthread.id = nudge_kernel_thread_id();
+  nudge_pthread.may_leave = nudge_host_admit();
+  if (!nudge_pthread.may_leave)
+    return;
+  struct nudge_guest *guest = make_guest();
+  if (!guest) {
+    nudge_host_dismiss();
+    return;
+  }
+  nudge_pthread.guest = guest;
+  nudge_end_restartable_sequences();
+  nudge_keeper_start(guest);
+  nudge_futex_wait(&guest->order, NUDGE_STARTING, nudge_deadline(CARRIER_START_NS));
+}
+
+static void end_guest(void) {
+  nudge_leave_barrier();
+  give_order(nudge_pthread.guest, NUDGE_END);
+  nudge_pthread.guest = NULL;
+  nudge_host_dismiss();
+}
+
+/* This is the process's first key, so the destructors of the others run at home. */
+static void end_thread(void *guest) {
+  (void)guest;
+  nudge_pthread.may_leave = false;
+  nudge_run_go_home();
+  shelter(end_guest);
+}
+
+static void leave(struct nudge_guest *guest) {
+  guest->mask = nudge_set_kernel_mask(NUDGE_ALL_SIGNALS);
+  nudge_poke(&nudge_self.summoned, false);
+  nudge_pthread.state = NUDGE_OUT;
+  attach(nudge_arch_switch(&guest->guest, &guest->keeper, NULL));
+  nudge_pthread.lent = true;
+}
+
+void nudge_guest_return(void) {
+  struct nudge_guest *guest = nudge_pthread.guest;
+  struct nudge_worker *worker = nudge_this_worker();
+  nudge_pthread.lent = false;
+  nudge_self.worker = NULL;
+  nudge_arch_switch(&guest->guest, &guest->carrier, worker);
+  guest->task->alerted = false;
+  nudge_catch_again(&guest->raised);
+  nudge_catch_again(&guest->caught);
+  nudge_catch_again(&guest->cancel);
+  nudge_guest_leave_soon();
+}
+
+void nudge_guest_leave_soon(void) {
+  if (!nudge_pthread.may_leave)
+    return;
+  nudge_poke(&nudge_self.summoned, true);
+  bool has_handlers = nudge_self.schedule && nudge_self.schedule->count;
+  if (!has_handlers || *nudge_real_budget() > NUDGE_SUMMONS_UNITS)
+    nudge_grant(NUDGE_SUMMONS_UNITS);
+}
+
+bool nudge_run_is_task(void) {
+  return nudge_pthread.lent && nudge_self.abi.held < NUDGE_HELD_RUNTIME;
+}
+
+/* While the runtime holds interrupts off, it is the caller, and is using its worker. */
+void nudge_run_go_home(void) {
+  if (!nudge_pthread.lent) {
+    if (nudge_is_summoned())
+      nudge_guest_leave_soon();
+  } else if (nudge_self.abi.held % NUDGE_HELD_SIGNAL < NUDGE_HELD_RUNTIME) {
+    nudge_guest_return();
+    nudge_set_kernel_mask(nudge_pthread.guest->mask);
+  }
+}
+
+static bool wants_home(void) {
+  return nudge_pthread.stays || !nudge_pthread.may_leave;
+}
+
+static enum nudge_news heed(void) {
+  nudge_pthread.news = NUDGE_NO_HANDLER;
+  nudge_run_go_home();
+  if (!nudge_pthread.guest)
+    nudge_fail("a signal handler called fork during a wait, and returned in the child");
+  bool stays = wants_home() || !nudge_host_suits_caller();
+  leave(nudge_pthread.guest);
+  /* The wait goes on as a task's, and the next probe ends the visit. */
+  if (stays)
+    nudge_poke(&nudge_self.summoned, true);
+  return nudge_pthread.news;
+}
+
+static void answer_summons(void) {
+  if (nudge_pthread.lent) {
+    nudge_run_go_home();
+    return;
+  }
+  if (wants_home())
+    return;
+  if (getpid() != nudge_run_process) {
+    nudge_poke(&nudge_self.summoned, true);
+    return;
+  }
+  if (!nudge_host_suits_caller())
+    return;
+  if (!nudge_pthread.guest)
+    shelter(become_guest);
+  struct nudge_guest *guest = nudge_pthread.guest;
+  if (guest && guest->order == NUDGE_STARTING)
+    nudge_poke(&nudge_self.summoned, true);
+  else if (guest)
+    leave(guest);
+}
+
+/* The child is a program with one thread, which has yet to call pthread_create. */
+static void start_afresh(void) {
+  nudge_run_process = getpid();
+  nudge_pthread.guest = NULL;
+  nudge_pthread.may_leave = nudge_pthread.confined = false;
+  pthread_setspecific(end_key, NULL);
+  nudge_host_after_fork();
+  nudge_catch_after_fork();
+  nudge_poke_after_fork();
+}
+
+/* These are the first handlers for fork, so they are the closest to it on both sides. */
+void nudge_guest_set_up_process(void) {
+  nudge_run_process = getpid();
+  if (pthread_key_create(&end_key, end_thread) != 0 ||
+      pthread_atfork(nudge_run_go_home, NULL, start_afresh) != 0)
+    nudge_fail("out of memory");
+  nudge_answer_summons = answer_summons;
+  nudge_guest_calls = (struct nudge_guest_calls){heed, nudge_run_go_home};
+  nudge_on_poke = nudge_poke_arrives;
+}

@@ -1,0 +1,144 @@
+/*
+ * A pthread as a guest of the scheduler. Three parties take turns:
+ *
+ * - The guest is the program's thread: its stack and thread block.
+ * - The carrier is an ordinary task. It switches to the guest, which then is that task.
+ * - The keeper is the thread's own kernel thread, on a small stack, while the guest is away. It
+ *   listens for the thread's signals, and calls the guest home for them.
+ */
+#ifndef NUDGE_RUN_GUEST_H
+#define NUDGE_RUN_GUEST_H
+
+#include "run/run.h"
+#include "task/signals.h"
+
+/* Bits of `state`. The keeper reads them when it hears the bell, which rings once for each RUNG. */
+enum {
+  NUDGE_OUT = 1,
+  NUDGE_RUNG = 2,
+  NUDGE_RECALLED = 4, /* The keeper is to call the guest home. */
+  NUDGE_BACK = 8,     /* The guest has left its worker. */
+};
+
+/* In each thread's own storage, where it lasts as long as a pthread_t is valid. */
+struct nudge_pthread {
+  _Atomic uint32_t state;
+  pid_t id;
+  bool lent;            /* It is on a worker. */
+  bool may_leave;       /* It is one of the program's threads, and has not begun to end. */
+  _Atomic bool stays;   /* It stays at home for good. */
+  bool confined;        /* So do the threads that it makes. */
+  enum nudge_news news; /* Of the handlers that have run. */
+  siginfo_t first;      /* See nudge_catch_again(). */
+  struct nudge_guest *guest;
+};
+
+extern _Thread_local struct nudge_pthread nudge_pthread;
+
+enum nudge_order { NUDGE_STARTING, NUDGE_REST, NUDGE_ENTER, NUDGE_END };
+
+enum { NUDGE_KEEPER_STACK_BYTES = 32 << 10 };
+
+/* Made when a thread first leaves home, and freed by its carrier. */
+struct nudge_guest {
+  struct nudge_context guest, carrier, keeper;
+  struct nudge_pthread *thread;
+  struct nudge_thread *self;
+  nudge_task *task;
+  _Atomic uint32_t order; /* For the carrier. */
+  uint64_t mask;          /* The thread's, while it is away. */
+
+  /* Signals for the guest to take home. The number is zero if there is none. */
+  siginfo_t caught; /* By the keeper. */
+  siginfo_t cancel; /* The same, for libc's signal. */
+  siginfo_t raised; /* On the worker. */
+
+  nudge_spin poking;
+  const ucontext_t *frame; /* Set if the guest leaves its worker from a signal handler. */
+  stack_t borrowed;        /* A worker's signal stack, which held the last such frame. */
+  _Alignas(max_align_t) char stack[NUDGE_KEEPER_STACK_BYTES];
+};
+
+/* The calling thread's variable, in another thread. */
+static inline struct nudge_pthread *nudge_pthread_of(pthread_t thread) {
+  return (struct nudge_pthread *)((uintptr_t)&nudge_pthread - pthread_self() + thread);
+}
+
+/* guest.c */
+
+/* The child of vfork() has this process's memory, and must leave it alone. */
+extern pid_t nudge_run_process;
+
+void nudge_guest_set_up_process(void);
+
+/* Has a later probe make the caller a task, if it is one of the program's threads. */
+void nudge_guest_leave_soon(void);
+
+/* Brings home a guest whose worker has every signal blocked. They are blocked at home too. */
+void nudge_guest_return(void);
+
+/* keeper.c */
+
+/* Starts the keeper, which then waits in its context. Signals must be blocked. */
+void nudge_keeper_start(struct nudge_guest *guest);
+
+/* Adds NUDGE_RECALLED or NUDGE_BACK to the state of a thread, if it is away. */
+void nudge_keeper_tell(struct nudge_pthread *thread, uint32_t news);
+
+/* poke.c */
+
+void nudge_poke_after_fork(void);
+
+/* The handler for the signal that the next function sends. */
+void nudge_poke_arrives(int number, siginfo_t *info, void *context);
+
+/* For the keeper: interrupts the worker that is running the guest, if any. */
+void nudge_poke_worker(struct nudge_guest *guest, bool restart);
+
+/* In a signal handler: whether the caller is a guest that can be switched out at all. */
+bool nudge_poke_finds_guest(void);
+
+/* Whether that guest was interrupted outside the runtime. */
+bool nudge_poke_is_safe(void);
+
+/* Brings that guest home, so that the handler returns there. */
+void nudge_poke_move_home(ucontext_t *frame);
+
+/* For the carrier: leaves the worker as the handler's return would have. */
+void nudge_poke_mend_worker(struct nudge_guest *guest);
+
+void nudge_poke_free_stack(struct nudge_guest *guest);
+
+/* catch.c */
+
+/* Puts the runtime in front of the program's signal handlers, from now on. */
+void nudge_catch_signals(void);
+void nudge_catch_after_fork(void);
+
+/* Queues a signal that was taken from the kernel, for the calling thread, and clears `info`. */
+void nudge_catch_again(siginfo_t *info);
+
+/* Whether the program has a handler for the signal, and if so whether that has SA_RESTART. */
+enum nudge_news nudge_catch_effect(int number);
+
+/* sync.c */
+
+/* Takes the calling thread out of a barrier that it jumped out of. */
+void nudge_leave_barrier(void);
+
+/* Only a thread itself may send a signal that claims to come from the kernel or from kill(). */
+static inline long nudge_queue_signal(pid_t thread, const siginfo_t *info) {
+  long process = nudge_arch_syscall(SYS_getpid, 0, 0, 0, 0, 0, 0);
+  return nudge_arch_syscall(SYS_rt_tgsigqueueinfo, process, thread, info->si_signo, (long)info, 0,
+                            0);
+}
+
+static inline void nudge_fail_to_queue_signal(void) {
+  nudge_fail("rt_tgsigqueueinfo: too many signals are pending; raise the limit with ulimit -i");
+}
+
+static inline pid_t nudge_kernel_thread_id(void) {
+  return (pid_t)nudge_arch_syscall(SYS_gettid, 0, 0, 0, 0, 0, 0);
+}
+
+#endif

@@ -1,0 +1,210 @@
+/*
+ * The functions of libc that a thread calls at home, because they read or change what belongs to a
+ * kernel thread, or wait where only the kernel can wake them.
+ *
+ * Each entry ends in a jump, with the caller's stack as it was. So it also serves functions that
+ * take any number of arguments, or return twice.
+ */
+#include "posix/entry.h"
+#include "run/guest.h"
+#include "run/host.h"
+
+#include <linux/futex.h>
+#include <linux/prctl.h>
+#include <setjmp.h>
+#include <sys/resource.h>
+
+/* Every register that can hold an integer argument. */
+#ifdef __x86_64__
+#define PARAMETERS long a, long b, long c, long d, long e, long f
+#define ARGUMENTS a, b, c, d, e, f
+#else
+#define PARAMETERS long a, long b, long c, long d, long e, long f, long g, long h
+#define ARGUMENTS a, b, c, d, e, f, g, h
+#endif
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and statements. */
+#define BEFORE(name, step)                                                                         \
+  NUDGE_RUN_ENTRY long before_##name(PARAMETERS) __asm__(#name);                                   \
+  long before_##name(PARAMETERS) {                                                                 \
+    long (*real)(PARAMETERS) = NUDGE_REAL_NAMED(#name);                                            \
+    step;                                                                                          \
+    __attribute__((musttail)) return real(ARGUMENTS);                                              \
+  }
+#define AT_HOME(name) BEFORE(name, nudge_run_go_home())
+#define AT_HOME_IF(name, condition) BEFORE(name, if (condition) nudge_run_go_home())
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The thread is to stay a kernel thread. */
+static void stay(void) {
+  nudge_pthread.stays = true;
+  nudge_run_go_home();
+}
+
+/* The call changes something that threads inherit. Before the first is made, so do the workers. */
+static void confine(void) {
+  if (!nudge_host_expects_guests())
+    return;
+  nudge_pthread.confined = true;
+  stay();
+}
+
+/* The call may change whether the workers suit the thread. */
+static void reconsider(void) {
+  nudge_run_go_home();
+  nudge_guest_leave_soon();
+}
+
+static bool restores_mask(long buffer) {
+  return ((const struct __jmp_buf_tag *)buffer)->__mask_was_saved;
+}
+
+static bool is_self(long thread) {
+  return pthread_equal((pthread_t)thread, pthread_self());
+}
+
+static void before_prctl_option(long option) {
+  switch ((int)option) {
+  case PR_CAPBSET_DROP:
+  case PR_CAP_AMBIENT:
+  case PR_SET_KEEPCAPS:
+  case PR_SET_NO_NEW_PRIVS:
+  case PR_SET_SECCOMP:
+  case PR_SET_SECUREBITS:
+  case PR_SET_SPECULATION_CTRL:
+    confine();
+    break;
+  default:
+    nudge_run_go_home();
+  }
+}
+
+/* clang-format off */
+
+/* Signals. */
+AT_HOME(sigprocmask) AT_HOME(pthread_sigmask) AT_HOME(sigblock) AT_HOME(sigsetmask)
+AT_HOME(siggetmask) AT_HOME(sighold) AT_HOME(sigrelse) AT_HOME(sigpending) AT_HOME(sigaltstack)
+AT_HOME(pause) AT_HOME(sigsuspend) AT_HOME(sigpause) AT_HOME(__xpg_sigpause)
+AT_HOME(sigwait) AT_HOME(sigwaitinfo) AT_HOME(sigtimedwait)
+AT_HOME(raise) AT_HOME(gsignal) AT_HOME(kill) AT_HOME(killpg) AT_HOME(tgkill) AT_HOME(sigqueue)
+AT_HOME(abort) AT_HOME(__assert_fail)
+AT_HOME_IF(pthread_kill, is_self(a)) AT_HOME_IF(pthread_sigqueue, is_self(a))
+AT_HOME(tcsetpgrp) AT_HOME(tcsetattr)
+/* It gives a thread's own signals only to that thread. */
+BEFORE(signalfd, stay())
+
+/* Jumps that save or restore the mask. */
+AT_HOME_IF(__sigsetjmp, (int)b) AT_HOME(setjmp)
+AT_HOME_IF(siglongjmp, restores_mask(a)) AT_HOME_IF(longjmp, restores_mask(a))
+AT_HOME_IF(_longjmp, restores_mask(a)) AT_HOME_IF(__longjmp_chk, restores_mask(a))
+AT_HOME(getcontext) AT_HOME(setcontext) AT_HOME(swapcontext)
+
+/* Processes. A handler sends fork() itself home. */
+AT_HOME(vfork) AT_HOME(_Fork) AT_HOME(clone) AT_HOME(posix_spawn) AT_HOME(posix_spawnp)
+AT_HOME(execl) AT_HOME(execle) AT_HOME(execlp) AT_HOME(execv) AT_HOME(execve) AT_HOME(execvp)
+AT_HOME(execvpe) AT_HOME(execveat) AT_HOME(fexecve)
+AT_HOME(system) AT_HOME(popen) AT_HOME(pclose) AT_HOME(wordexp)
+AT_HOME(wait) AT_HOME(waitpid) AT_HOME(waitid) AT_HOME(wait3) AT_HOME(wait4)
+BEFORE(ptrace, stay())
+
+/* Threads. */
+AT_HOME(pthread_join) AT_HOME(pthread_timedjoin_np) AT_HOME(pthread_clockjoin_np) AT_HOME(thrd_join)
+AT_HOME_IF(pthread_setname_np, is_self(a)) AT_HOME_IF(pthread_getname_np, is_self(a))
+BEFORE(prctl, before_prctl_option(a))
+
+/* libc has each other thread repeat these. */
+AT_HOME(setuid) AT_HOME(seteuid) AT_HOME(setreuid) AT_HOME(setresuid)
+AT_HOME(setgid) AT_HOME(setegid) AT_HOME(setregid) AT_HOME(setresgid)
+AT_HOME(setgroups) AT_HOME(initgroups)
+
+BEFORE(unshare, confine()) BEFORE(setns, confine()) BEFORE(capset, confine())
+BEFORE(setfsuid, confine()) BEFORE(setfsgid, confine()) BEFORE(personality, confine())
+BEFORE(pkey_alloc, confine()) BEFORE(pkey_set, confine())
+
+BEFORE(sched_setaffinity, reconsider()) BEFORE(sched_setscheduler, reconsider())
+BEFORE(sched_setparam, reconsider()) BEFORE(setpriority, reconsider()) BEFORE(nice, reconsider())
+
+/* The kernel counts the time of a kernel thread. */
+BEFORE(timer_create, if ((clockid_t)a == CLOCK_THREAD_CPUTIME_ID) stay())
+BEFORE(getrusage, if ((int)a == RUSAGE_THREAD) stay())
+
+    /* clang-format on */
+
+    /* An allocator may ask for the time before the constructors have run, and dlsym() may call it.
+     */
+    NUDGE_RUN_ENTRY int clock_gettime(clockid_t clock, struct timespec *time) {
+  if (clock == CLOCK_THREAD_CPUTIME_ID)
+    stay();
+  return nudge_real_is_ready ? NUDGE_REAL(clock_gettime)(clock, time)
+                             : (int)nudge_entry_syscall(SYS_clock_gettime, clock, time);
+}
+
+static void before_system_call(long number, long a, long b) {
+  switch (number) {
+  case SYS_futex:
+    if ((b & FUTEX_CMD_MASK) > FUTEX_WAKE_OP && (b & FUTEX_CMD_MASK) != FUTEX_WAIT_BITSET &&
+        (b & FUTEX_CMD_MASK) != FUTEX_WAKE_BITSET)
+      nudge_run_go_home(); /* Priority inheritance. */
+    break;
+  case SYS_clone:
+  case SYS_clone3:
+  case SYS_execve:
+  case SYS_execveat:
+  case SYS_exit:
+  case SYS_get_robust_list:
+  case SYS_kill:
+  case SYS_pidfd_send_signal:
+  case SYS_rt_sigpending:
+  case SYS_rt_sigprocmask:
+  case SYS_rt_sigqueueinfo:
+  case SYS_rt_sigsuspend:
+  case SYS_rt_sigtimedwait:
+  case SYS_rt_tgsigqueueinfo:
+  case SYS_set_robust_list:
+  case SYS_sigaltstack:
+  case SYS_tgkill:
+  case SYS_tkill:
+    nudge_run_go_home();
+    break;
+  case SYS_sched_setaffinity:
+  case SYS_sched_setattr:
+  case SYS_sched_setscheduler:
+  case SYS_setpriority:
+    reconsider();
+    break;
+  case SYS_perf_event_open:
+  case SYS_rseq:
+  case SYS_signalfd4:
+    stay();
+    break;
+  case SYS_capset:
+  case SYS_ioprio_set:
+  case SYS_landlock_restrict_self:
+  case SYS_seccomp:
+  case SYS_set_mempolicy:
+  case SYS_setfsgid:
+  case SYS_setfsuid:
+  case SYS_setgid:
+  case SYS_setgroups:
+  case SYS_setns:
+  case SYS_setregid:
+  case SYS_setresgid:
+  case SYS_setresuid:
+  case SYS_setreuid:
+  case SYS_setuid:
+  case SYS_unshare:
+    confine();
+    break;
+  case SYS_prctl:
+    before_prctl_option(a);
+    break;
+  default:
+    break;
+  }
+}
+
+NUDGE_RUN_ENTRY long before_syscall(PARAMETERS) __asm__("syscall");
+long before_syscall(PARAMETERS) {
+  before_system_call(a, b, c);
+  __attribute__((musttail)) return ((long (*)(PARAMETERS))nudge_entry_syscall)(ARGUMENTS);
+}

@@ -1,0 +1,151 @@
+#include "run/host.h"
+
+#include "posix/calls.h"
+#include "run/guest.h"
+
+#include <nudge/sync.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+nudge_config nudge_host_config;
+void *nudge_keepers_thread_pointer;
+
+static _Thread_local bool is_host;
+
+struct placement {
+  cpu_set_t processors;
+  int policy;
+  int priority;
+  int nice;
+};
+
+static struct host {
+  pthread_mutex_t lock;
+  atomic_bool expects_guests;
+  _Atomic unsigned guests;
+  int error;
+  pthread_t thread;
+  nudge_semaphore is_up;
+  nudge_semaphore may_end;
+  struct placement placement;
+} host;
+
+static struct placement find_placement(void) {
+  struct placement found = {0};
+  nudge_arch_syscall(SYS_sched_getaffinity, 0, sizeof found.processors, (long)&found.processors, 0,
+                     0, 0);
+  found.policy = (int)nudge_arch_syscall(SYS_sched_getscheduler, 0, 0, 0, 0, 0, 0);
+  nudge_arch_syscall(SYS_sched_getparam, 0, (long)&found.priority, 0, 0, 0, 0);
+  found.nice = (int)nudge_arch_syscall(SYS_getpriority, PRIO_PROCESS, 0, 0, 0, 0, 0);
+  return found;
+}
+
+/* The host is made by a thread that suits, and the workers by the host. */
+void nudge_host_expect_guests(void) {
+  if (nudge_host_expects_guests())
+    return;
+  host.placement = find_placement();
+  /* The locks must know of every wait from here on. */
+  nudge_has_had_tasks = true;
+  host.expects_guests = true;
+}
+
+bool nudge_host_expects_guests(void) {
+  return host.expects_guests;
+}
+
+bool nudge_host_suits_caller(void) {
+  struct placement own = find_placement();
+  return CPU_EQUAL(&own.processors, &host.placement.processors) &&
+         own.policy == host.placement.policy && own.priority == host.placement.priority &&
+         own.nice == host.placement.nice;
+}
+
+bool nudge_host_is_caller(void) {
+  return is_host;
+}
+
+bool nudge_host_is_running(void) {
+  return host.guests;
+}
+
+static int make_keepers_block(void) {
+  struct nudge_block block = {.bytes = nudge_block_bytes(NUDGE_MIN_STACK_BYTES)};
+  size_t bytes = NUDGE_GUARD_BYTES + block.bytes;
+  block.guard = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (block.guard == MAP_FAILED)
+    return ENOMEM;
+  int error = nudge_block_reserve(&block);
+  if (!error) {
+    nudge_block_begin_warming(&block);
+    error = nudge_block_end_warming(&block);
+  }
+  if (error)
+    munmap(block.guard, bytes);
+  else
+    nudge_keepers_thread_pointer = block.start.thread_pointer;
+  return -error;
+}
+
+static void keep_open(void *arg) {
+  (void)arg;
+  nudge_semaphore_post(&host.is_up, 1);
+  nudge_semaphore_wait(&host.may_end);
+}
+
+static void *run(void *arg) {
+  (void)arg;
+  is_host = true;
+  nudge_set_kernel_mask(NUDGE_WORKER_MASK);
+  host.error = -nudge_run(&nudge_host_config, keep_open, NULL);
+  if (host.error)
+    nudge_semaphore_post(&host.is_up, 1);
+  return NULL;
+}
+
+/* The program is as correct on kernel threads, so a failure does not stop it. */
+static void start(void) {
+  nudge_catch_signals();
+  int error = nudge_keepers_thread_pointer ? 0 : make_keepers_block();
+  if (!error)
+    error = NUDGE_REAL(pthread_create)(&host.thread, NULL, run, NULL);
+  if (error) {
+    host.error = error;
+  } else {
+    nudge_semaphore_wait(&host.is_up);
+    if (host.error)
+      NUDGE_REAL(pthread_join)(host.thread, NULL);
+  }
+  if (host.error)
+    (void)dprintf(STDERR_FILENO, "nudge run: warning: threads stay kernel threads: %s%s\n",
+                  host.error == EBUSY ? "the program calls nudge_run itself"
+                                      : "cannot start the workers: ",
+                  host.error == EBUSY ? "" : strerror(host.error));
+}
+
+bool nudge_host_admit(void) {
+  nudge_libc.pthread_mutex_lock(&host.lock);
+  if (!host.guests && !host.error)
+    start();
+  bool admitted = !host.error;
+  host.guests += admitted;
+  nudge_libc.pthread_mutex_unlock(&host.lock);
+  return admitted;
+}
+
+void nudge_host_dismiss(void) {
+  nudge_libc.pthread_mutex_lock(&host.lock);
+  if (--host.guests == 0) {
+    nudge_semaphore_post(&host.may_end, 1);
+    NUDGE_REAL(pthread_join)(host.thread, NULL);
+  }
+  nudge_libc.pthread_mutex_unlock(&host.lock);
+}
+
+void nudge_host_after_fork(void) {
+  host = (struct host){.lock = PTHREAD_MUTEX_INITIALIZER};
+}

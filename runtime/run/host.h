@@ -1,0 +1,43 @@
+/* The thread that calls nudge_run() for the guests, for as long as there is one. */
+#ifndef NUDGE_RUN_HOST_H
+#define NUDGE_RUN_HOST_H
+
+#include "task/signals.h"
+
+#include <nudge/task.h>
+
+/* What the kernel sends to the thread that causes it. The workers block every other signal. */
+#define NUDGE_FAULT_SIGNALS                                                                        \
+  (NUDGE_SIGNAL_BIT(SIGSEGV) | NUDGE_SIGNAL_BIT(SIGBUS) | NUDGE_SIGNAL_BIT(SIGFPE) |               \
+   NUDGE_SIGNAL_BIT(SIGILL))
+#define NUDGE_WRITE_SIGNALS (NUDGE_SIGNAL_BIT(SIGPIPE) | NUDGE_SIGNAL_BIT(SIGXFSZ))
+#define NUDGE_WORKER_SIGNALS                                                                       \
+  (NUDGE_FAULT_SIGNALS | NUDGE_WRITE_SIGNALS | NUDGE_SIGNAL_BIT(SIGTRAP) |                         \
+   NUDGE_SIGNAL_BIT(SIGSYS) | NUDGE_SIGNAL_BIT(SIGTTIN) | NUDGE_SIGNAL_BIT(SIGTTOU))
+
+#define NUDGE_WORKER_MASK (~(NUDGE_WORKER_SIGNALS | NUDGE_SIGNAL_BIT(NUDGE_SET_IDS_SIGNAL)))
+
+extern nudge_config nudge_host_config;
+
+/* Of a block that all keepers share. They read that they are no workers, and ignore errno. */
+extern void *nudge_keepers_thread_pointer;
+
+bool nudge_host_is_caller(void);
+bool nudge_host_is_running(void);
+
+/* For pthread_create(). The workers will be placed as its first caller is. */
+void nudge_host_expect_guests(void);
+bool nudge_host_expects_guests(void);
+
+/* Counts a guest in, and starts the workers for the first. Returns false if they cannot start. */
+bool nudge_host_admit(void);
+
+/* Counts one out. After the last the workers are gone, so that libc sees the last thread end. */
+void nudge_host_dismiss(void);
+
+/* Whether the calling kernel thread has the workers' processors, policy and priority. */
+bool nudge_host_suits_caller(void);
+
+void nudge_host_after_fork(void);
+
+#endif

@@ -1,0 +1,137 @@
+/*
+ * Bringing a guest home from a signal handler on its worker: for a fault, or because the guest is
+ * in a system call or in code without probes, and does not hear its alerts.
+ *
+ * The handler switches the guest out, and the kernel thread at home returns from it. That restores
+ * every register, and restarts or fails the system call there. It is safe even inside libc, since
+ * the guest runs on at once, and its locks bear the id of that kernel thread anyway.
+ */
+#include "run/code.h"
+#include "run/guest.h"
+#include "run/host.h"
+#include "task/relief.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <unwind.h>
+
+/* The size tells the signal stacks that are mapped here from a worker's first. */
+#define SPARE_STACK_BYTES (2 * NUDGE_SIGNAL_STACK_BYTES)
+
+enum { LONGEST_LANDING_NS = 100000000 };
+
+/* One poke at a time, since whether it restarts a call is a setting of the whole process. */
+static nudge_spin lock;
+static _Atomic uint32_t landings;
+
+void nudge_poke_after_fork(void) {
+  nudge_poke(&lock, 0);
+}
+
+static bool send(struct nudge_guest *guest) {
+  static const siginfo_t poke = {.si_signo = NUDGE_SET_IDS_SIGNAL, .si_code = SI_QUEUE};
+  nudge_spin_lock(&guest->poking);
+  pid_t runner = nudge_task_runner(guest->task);
+  bool sent = runner && nudge_queue_signal(runner, &poke) == 0;
+  nudge_spin_unlock(&guest->poking);
+  return sent;
+}
+
+void nudge_poke_worker(struct nudge_guest *guest, bool restart) {
+  if (!nudge_task_runner(guest->task))
+    return;
+  nudge_spin_lock(&lock);
+  struct nudge_kernel_action usual = nudge_set_kernel_action(NUDGE_SET_IDS_SIGNAL, NULL);
+  struct nudge_kernel_action action = usual;
+  action.flags &= restart ? UINT64_MAX : ~(uint64_t)SA_RESTART;
+  /* The guest must not be switched out from a handler that interrupted this one. */
+  action.mask = usual.mask = NUDGE_ALL_SIGNALS;
+  nudge_set_kernel_action(NUDGE_SET_IDS_SIGNAL, &action);
+  uint32_t before = landings;
+  if (send(guest))
+    nudge_kernel_futex(&landings, FUTEX_WAIT_PRIVATE, before,
+                       &(struct timespec){.tv_nsec = LONGEST_LANDING_NS});
+  nudge_set_kernel_action(NUDGE_SET_IDS_SIGNAL, &usual);
+  nudge_spin_unlock(&lock);
+}
+
+void nudge_poke_arrives(int number, siginfo_t *info, void *context) {
+  (void)number;
+  (void)info;
+  landings++;
+  nudge_kernel_futex(&landings, FUTEX_WAKE_PRIVATE, 1, NULL);
+  if (nudge_poke_finds_guest() && *nudge_alerted() && nudge_poke_is_safe())
+    nudge_poke_move_home(context);
+}
+
+bool nudge_poke_finds_guest(void) {
+  return nudge_pthread.lent && nudge_kernel_thread_id() != nudge_pthread.id &&
+         nudge_current() == nudge_pthread.guest->task;
+}
+
+struct walk {
+  bool past_handler;
+  bool safe;
+};
+
+/* The runtime may have called libc with a lock held, so it is libc's caller that counts. */
+static _Unwind_Reason_Code look_at(struct _Unwind_Context *frame, void *arg) {
+  struct walk *walk = arg;
+  int was_interrupted = 0;
+  uintptr_t address = _Unwind_GetIPInfo(frame, &was_interrupted);
+  walk->past_handler |= was_interrupted;
+  if (!walk->past_handler || nudge_code_is_system(address))
+    return _URC_NO_REASON;
+  walk->safe = !nudge_code_is_runtime(address);
+  return _URC_END_OF_STACK;
+}
+
+bool nudge_poke_is_safe(void) {
+  if (nudge_self.abi.held >= NUDGE_HELD_RUNTIME)
+    return false;
+  int saved_errno = errno;
+  struct walk walk = {.safe = true};
+  nudge_hold();
+  _Unwind_Backtrace(look_at, &walk);
+  nudge_release();
+  errno = saved_errno;
+  return walk.safe;
+}
+
+void nudge_poke_move_home(ucontext_t *frame) {
+  struct nudge_guest *guest = nudge_pthread.guest;
+  nudge_set_kernel_mask(NUDGE_ALL_SIGNALS);
+  guest->frame = frame;
+  nudge_guest_return();
+  memcpy(&frame->uc_sigmask, &guest->mask, sizeof guest->mask);
+  nudge_arch_syscall(SYS_sigaltstack, 0, (long)&frame->uc_stack, 0, 0, 0, 0);
+}
+
+void nudge_poke_free_stack(struct nudge_guest *guest) {
+  if (guest->borrowed.ss_size == SPARE_STACK_BYTES)
+    munmap(guest->borrowed.ss_sp, SPARE_STACK_BYTES);
+}
+
+static void replace_stack(struct nudge_guest *guest) {
+  stack_t spare = {.ss_size = SPARE_STACK_BYTES};
+  spare.ss_sp = mmap(NULL, spare.ss_size, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+  if (spare.ss_sp == MAP_FAILED)
+    spare = (stack_t){.ss_flags = SS_DISABLE};
+  nudge_poke_free_stack(guest);
+  nudge_arch_syscall(SYS_sigaltstack, (long)&spare, (long)&guest->borrowed, 0, 0, 0, 0);
+}
+
+void nudge_poke_mend_worker(struct nudge_guest *guest) {
+  /* A poke that is on its way must land now, and not in a call of the next task's. */
+  nudge_spin_lock(&guest->poking);
+  nudge_spin_unlock(&guest->poking);
+  const ucontext_t *frame = guest->frame;
+  if (!frame)
+    return;
+  guest->frame = NULL;
+  if ((uintptr_t)frame - (uintptr_t)frame->uc_stack.ss_sp < frame->uc_stack.ss_size)
+    replace_stack(guest);
+  nudge_set_kernel_mask(NUDGE_WORKER_MASK);
+}
