@@ -1,0 +1,6 @@
+/* The miner alone, which gives the speed to compare with. */
+#include "miner.h"
+
+int main(void) {
+  miner_run();
+}
