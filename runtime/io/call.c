@@ -5,16 +5,21 @@
 #include "io/call.h"
 
 #include "io/fork.h"
+#include "task/signals.h"
 #include "task/spin.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
   BUCKETS = 1024,
   HINTS = 32,
   /* A system call takes about as long as this much work, and no probe would count it. */
   CALL_UNITS = 4096,
+  /* An heir keeps clear of the low numbers, which a program may expect to get next. */
+  FIRST_HEIR = 512,
 };
 
 static struct bucket {
@@ -23,6 +28,9 @@ static struct bucket {
   LIST_HEAD(, nudge_call) calls, closers;
   _Atomic uint8_t hints[HINTS];
 } buckets[BUCKETS];
+
+/* The process that the calls are in. The child of vfork() sees them too. */
+static _Atomic pid_t process;
 
 static struct bucket *bucket_of(int fd) {
   return &buckets[(unsigned)fd % BUCKETS];
@@ -34,6 +42,7 @@ _Atomic uint8_t *nudge_call_hint(int fd) {
 
 /* The calls belong to threads and tasks that the child lacks. Untouched pages stay untouched. */
 static void forget_calls(void) {
+  process = 0;
   for (struct bucket *bucket = buckets; bucket < buckets + BUCKETS; bucket++) {
     if (!LIST_EMPTY(&bucket->calls) || !LIST_EMPTY(&bucket->closers) || bucket->lock)
       memset(bucket, 0, sizeof *bucket);
@@ -68,11 +77,68 @@ void nudge_call_enter(struct nudge_call *call, int fd, uint64_t deadline) {
   nudge_spin_unlock(&bucket->lock);
 }
 
+/* With the lock held. The newest of the other calls in the same line, or null. */
+static struct nudge_call *find_fellow(const struct bucket *bucket, const struct nudge_call *call) {
+  struct nudge_call *other = LIST_FIRST(&bucket->calls);
+  while (other &&
+         (other->fd != call->fd || other->events != call->events || other->closed != call->closed))
+    other = LIST_NEXT(other, link);
+  return other;
+}
+
+void nudge_call_line_up(struct nudge_call *call, int fd, int events) {
+  prepare_for_fork();
+  if (nudge_unlikely(!nudge_peek(&process)))
+    process = getpid();
+  *call = (struct nudge_call){.fd = fd, .task = nudge_current(), .events = events, .heir = -EBADF};
+  struct bucket *bucket = bucket_of(fd);
+  nudge_spin_lock(&bucket->lock);
+  nudge_poke(&call->leads, !find_fellow(bucket, call));
+  LIST_INSERT_HEAD(&bucket->calls, call, link);
+  nudge_spin_unlock(&bucket->lock);
+}
+
+/* With the lock held. A signal handler cannot unpark, so there a call goes on with its old watch.
+ */
+static void bequeath(struct nudge_call *call) {
+  call->heir = (int)nudge_fcntl(call->fd, F_DUPFD_CLOEXEC, FIRST_HEIR);
+  if (call->heir < 0)
+    call->heir = (int)nudge_fcntl(call->fd, F_DUPFD_CLOEXEC, 0);
+  call->closed = true;
+  if (!(nudge_self.abi.held & (NUDGE_HELD_HANDLER - NUDGE_HELD_SIGNAL)))
+    nudge_unpark(call->task);
+}
+
+void nudge_call_bequeath(int fd) {
+  struct bucket *bucket = bucket_of(fd);
+  if (!__atomic_load_n(&LIST_FIRST(&bucket->calls), __ATOMIC_RELAXED) || process != getpid())
+    return;
+  uint64_t mask = nudge_set_kernel_mask(NUDGE_ALL_SIGNALS);
+  nudge_spin_lock(&bucket->lock);
+  for (struct nudge_call *call = LIST_FIRST(&bucket->calls); call; call = LIST_NEXT(call, link))
+    if (call->fd == fd && call->events && !call->closed)
+      bequeath(call);
+  nudge_spin_unlock(&bucket->lock);
+  nudge_set_kernel_mask(mask);
+}
+
+/* With the lock held. Returns the task to unpark, or null. */
+static nudge_task *pass_lead(const struct bucket *bucket, const struct nudge_call *call) {
+  struct nudge_call *next = nudge_peek(&call->leads) ? find_fellow(bucket, call) : NULL;
+  if (!next)
+    return NULL;
+  nudge_poke(&next->leads, true);
+  return next->task;
+}
+
 long nudge_call_leave(struct nudge_call *call, long result) {
   struct bucket *bucket = bucket_of(call->fd);
   nudge_spin_lock(&bucket->lock);
   LIST_REMOVE(call, link);
+  nudge_task *leader = pass_lead(bucket, call);
   nudge_spin_unlock(&bucket->lock);
+  if (leader)
+    nudge_unpark(leader);
   if (nudge_unlikely(call->closed)) {
     bucket->departures++;
     nudge_futex_wake(&bucket->departures, INT_MAX);

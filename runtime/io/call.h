@@ -23,14 +23,43 @@ struct nudge_call {
   nudge_task *task;    /* Null on a plain thread. */
   _Atomic bool closed; /* nudge_close() waits for this call to end. */
   LIST_ENTRY(nudge_call) link;
+
+  /* For a call that is in line. */
+  int events;
+  _Atomic bool leads;
+  int heir; /* Once `closed` is set: a descriptor of its own for the same file, or -errno. */
 };
 
 /* Between these two, nudge_close() does not release the descriptor. The second returns `result`. */
 void nudge_call_enter(struct nudge_call *call, int fd, uint64_t deadline);
 long nudge_call_leave(struct nudge_call *call, long result);
 
+/*
+ * Enters a task's call in the line of those that wait for the same events. Only the call that leads
+ * need watch the descriptor. As it leaves, another is made to lead, and is unparked.
+ */
+void nudge_call_line_up(struct nudge_call *call, int fd, int events);
+
+/*
+ * For a plain close() of `fd`, or what amounts to one. A call in the kernel would keep its file, so
+ * each call in line gets an heir. It is safe in a signal handler, and in the child of vfork().
+ */
+void nudge_call_bequeath(int fd);
+
 /* A byte to remember of a descriptor's number. Numbers share it, so it can only be a hint. */
 _Atomic uint8_t *nudge_call_hint(int fd);
+
+/*
+ * After `waits` waits in vain, whether readiness says nothing of the next try. A socket with a
+ * queued error is always ready. So is one that sends or connects to a Unix address with a full
+ * queue.
+ */
+static inline bool nudge_readiness_misleads(int events, int ready, unsigned waits) {
+  return waits > 1 && (events == POLLOUT || ready & (POLLERR | POLLHUP));
+}
+
+/* The pause between tries in that case. */
+enum { NUDGE_NAP_NS = 500000 };
 
 /* Returns the events that were ready a moment ago, or -errno. */
 int nudge_call_wait(struct nudge_call *call, int events);

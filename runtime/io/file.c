@@ -24,7 +24,7 @@ static void make_syscall(void *arg) {
     call->result = nudge_arch_syscall(call->number, call->a, call->b, call->c, call->d, 0, 0);
   while (call->result == -EINTR);
   if (call->result == -EFBIG && call->on_helper)
-    nudge_drop_signal(NUDGE_SIGNAL_BIT(SIGXFSZ));
+    nudge_drop_signal(SIGXFSZ);
 }
 
 long nudge_slow_syscall(long number, long a, long b, long c, long d) {

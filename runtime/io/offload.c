@@ -3,8 +3,8 @@
 #include "io/offload.h"
 
 #include "io/fork.h"
-#include "io/signals.h"
 #include "task/park.h"
+#include "task/signals.h"
 #include "task/spin.h"
 
 #include <nudge/io.h>
@@ -46,10 +46,10 @@ static struct job *take_job(pid_t helper) {
 }
 
 static void run_job(const struct job *job) {
-  uint64_t own_mask = job->mask ? nudge_kernel_sigmask(SIG_SETMASK, job->mask->__val[0]) : 0;
+  uint64_t own_mask = job->mask ? nudge_set_kernel_mask(job->mask->__val[0]) : 0;
   job->function(job->arg);
   if (job->mask)
-    nudge_kernel_sigmask(SIG_SETMASK, own_mask);
+    nudge_set_kernel_mask(own_mask);
 }
 
 static void end_job(struct job *job, int error) {
@@ -166,7 +166,7 @@ int nudge_offload_syscall(void (*function)(void *), void *arg) {
  * blocks, and whose handler has SA_RESTART and ignores all that does not come from tgkill().
  */
 static void restart_syscall(const struct job *job) {
-  siginfo_t info = {.si_signo = __SIGRTMIN + 1, .si_code = SI_QUEUE};
+  siginfo_t info = {.si_signo = NUDGE_SET_IDS_SIGNAL, .si_code = SI_QUEUE};
   nudge_spin_lock(&pool.lock);
   if (job->helper)
     nudge_arch_syscall(SYS_rt_tgsigqueueinfo, getpid(), job->helper, info.si_signo, (long)&info, 0,

@@ -58,8 +58,7 @@ static inline long step(struct nudge_call *call, struct transfer *transfer) {
                           transfer);
 }
 
-/* Returns SOCK_STREAM or the like, or -errno. */
-static long socket_type(int fd) {
+long nudge_socket_type(int fd) {
   int type = 0;
   socklen_t size = sizeof type;
   long error =
@@ -67,14 +66,19 @@ static long socket_type(int fd) {
   return error ? error : type;
 }
 
-/* Waits for input. False if an error is next, which a receive would take from the next call. */
+bool nudge_socket_fails_next(int fd, int events, int ready) {
+  int bytes = 0;
+  if ((ready & (POLLERR | POLLHUP)) != (POLLERR | POLLHUP))
+    return false;
+  if (events == POLLIN)
+    nudge_arch_syscall(SYS_ioctl, fd, FIONREAD, (long)&bytes, 0, 0, 0);
+  return bytes == 0;
+}
+
+/* Waits for input. False if there is none to come. */
 static bool has_more(const struct nudge_call *call) {
   int ready = nudge_ready(call->fd, POLLIN, call->deadline);
-  int bytes = 0;
-  if (ready < 0 || (ready & (POLLERR | POLLHUP)) != (POLLERR | POLLHUP))
-    return ready >= 0;
-  nudge_arch_syscall(SYS_ioctl, call->fd, FIONREAD, (long)&bytes, 0, 0, 0);
-  return bytes > 0;
+  return ready >= 0 && !nudge_socket_fails_next(call->fd, POLLIN, ready);
 }
 
 /* Moves the bytes of `pieces` that follow the first `done`. Returns the new total. */
@@ -100,13 +104,13 @@ static size_t move_rest(struct nudge_call *call, const struct transfer *first,
 
 static inline long transfer_all(struct nudge_call *call, struct transfer *transfer) {
   size_t size = transfer->size;
-  if (size > MOST_BYTES_A_STEP && is_send(transfer) && socket_type(call->fd) == SOCK_STREAM)
+  if (size > MOST_BYTES_A_STEP && is_send(transfer) && nudge_socket_type(call->fd) == SOCK_STREAM)
     transfer->size = MOST_BYTES_A_STEP;
   long moved = step(call, transfer);
   if (moved <= 0 || (size_t)moved == size)
     return moved;
   if (!is_send(transfer) && ((transfer->flags & (MSG_WAITALL | MSG_PEEK)) != MSG_WAITALL ||
-                             socket_type(call->fd) != SOCK_STREAM))
+                             nudge_socket_type(call->fd) != SOCK_STREAM))
     return moved;
   if (transfer->number == SYS_sendto || transfer->number == SYS_recvfrom)
     return (long)move_rest(call, transfer, &(struct iovec){transfer->buffer, size}, 1, moved);
@@ -203,7 +207,7 @@ static long make_nonblocking(int fd) {
   long flags = nudge_fcntl(fd, F_GETFL, 0);
   if (flags < 0 || flags & O_NONBLOCK)
     return flags;
-  if (socket_type(fd) < 0)
+  if (nudge_socket_type(fd) < 0)
     return -ENOTSOCK;
   nudge_fcntl(fd, F_SETFL, flags | O_NONBLOCK);
   return flags;

@@ -87,7 +87,7 @@ static void run_errand(void *arg) {
   errand->result = nudge_arch_syscall(errand->is_write ? SYS_writev : SYS_readv, errand->call->fd,
                                       (long)&errand->piece, 1, 0, 0, 0);
   if (errand->result == -EPIPE)
-    nudge_drop_signal(NUDGE_SIGNAL_BIT(SIGPIPE));
+    nudge_drop_signal(SIGPIPE);
 }
 
 static long readiness(int fd, bool is_write) {
@@ -130,13 +130,13 @@ static long try_read(struct nudge_call *call, void *transfer) {
  * is the kernel thread's, so a task must have put it back before it waits.
  */
 static long try_write(struct nudge_call *call, void *transfer) {
-  const uint64_t sigpipe = NUDGE_SIGNAL_BIT(SIGPIPE);
-  uint64_t old_mask = nudge_kernel_sigmask(SIG_BLOCK, sigpipe);
+  uint64_t sigpipe = NUDGE_SIGNAL_BIT(SIGPIPE);
+  uint64_t mask = 0;
+  nudge_arch_syscall(SYS_rt_sigprocmask, SIG_BLOCK, (long)&sigpipe, (long)&mask, sizeof mask, 0, 0);
   long result = transfer_now(call->fd, transfer);
   if (result == -EPIPE)
-    nudge_drop_signal(sigpipe);
-  if (!(old_mask & sigpipe))
-    nudge_kernel_sigmask(SIG_UNBLOCK, sigpipe);
+    nudge_drop_signal(SIGPIPE);
+  nudge_set_kernel_mask(mask);
   return result == -EOPNOTSUPP ? transfer_if_ready(call, transfer) : result;
 }
 

@@ -7,8 +7,6 @@
 enum {
   /* Nothing wakes a plain thread for nudge_close(), so it looks this often. */
   CLOSE_CHECK_NS = 50000000,
-  /* The pause between tries when readiness says nothing of whether the next will work. */
-  NAP_NS = 500000,
 };
 
 long nudge_poll_one(int fd, int events, uint64_t timeout_ns) {
@@ -42,22 +40,14 @@ int nudge_call_wait(struct nudge_call *call, int events) {
   return call->closed ? -EBADF : result;
 }
 
-/*
- * A socket with a queued error is always ready. So is one that sends or connects to a Unix address
- * with a full queue.
- */
-static bool readiness_misleads(int events, int ready, unsigned waits) {
-  return waits > 1 && (events == POLLOUT || ready & (POLLERR | POLLHUP));
-}
-
 long nudge_call_persist(struct nudge_call *call, int events, nudge_attempt *attempt, void *arg,
                         long result) {
   int ready = 0;
   for (unsigned waits = 0; result == -EAGAIN || result == -EINTR; result = attempt(call, arg)) {
     if (result == -EINTR)
       continue;
-    if (readiness_misleads(events, ready, waits++)) {
-      uint64_t end = nudge_deadline(NAP_NS);
+    if (nudge_readiness_misleads(events, ready, waits++)) {
+      uint64_t end = nudge_deadline(NUDGE_NAP_NS);
       nudge_sleep_until(end < call->deadline ? end : call->deadline);
     }
     ready = nudge_call_wait(call, events);

@@ -6,6 +6,7 @@
  * take any number of arguments, or return twice.
  */
 #include "posix/entry.h"
+#include "run/descriptor.h"
 #include "run/guest.h"
 #include "run/host.h"
 
@@ -90,8 +91,13 @@ AT_HOME(raise) AT_HOME(gsignal) AT_HOME(kill) AT_HOME(killpg) AT_HOME(tgkill) AT
 AT_HOME(abort) AT_HOME(__assert_fail)
 AT_HOME_IF(pthread_kill, is_self(a)) AT_HOME_IF(pthread_sigqueue, is_self(a))
 AT_HOME(tcsetpgrp) AT_HOME(tcsetattr)
-/* It gives a thread's own signals only to that thread. */
-BEFORE(signalfd, stay())
+BEFORE(signalfd, nudge_has_signalfd = true)
+
+/* Other waits that a task cannot make. */
+AT_HOME(fsync) AT_HOME(fdatasync) AT_HOME(msync) AT_HOME(sync) AT_HOME(syncfs) AT_HOME(tcdrain)
+AT_HOME(flock) AT_HOME(lockf) AT_HOME(lockf64) AT_HOME(getaddrinfo) AT_HOME(getnameinfo)
+AT_HOME(msgrcv) AT_HOME(msgsnd) AT_HOME(semop) AT_HOME(semtimedop)
+AT_HOME(mq_receive) AT_HOME(mq_timedreceive) AT_HOME(mq_send) AT_HOME(mq_timedsend)
 
 /* Jumps that save or restore the mask. */
 AT_HOME_IF(__sigsetjmp, (int)b) AT_HOME(setjmp)
@@ -174,8 +180,10 @@ static void before_system_call(long number, long a, long b) {
     break;
   case SYS_perf_event_open:
   case SYS_rseq:
-  case SYS_signalfd4:
     stay();
+    break;
+  case SYS_signalfd4:
+    nudge_has_signalfd = true;
     break;
   case SYS_capset:
   case SYS_ioprio_set:

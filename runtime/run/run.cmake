@@ -1,17 +1,23 @@
 # The library of `nudge run`: the whole runtime, and more of libc's names. It has libnudge's soname,
 # so the loader takes it for that library too, and the process has one runtime.
 add_library(nudge-run-library SHARED
+  run/blocking.c
   run/catch.c
   run/code.c
+  run/descriptor_calls.c
   run/guest.c
   run/home_calls.c
   run/host.c
   run/keeper.c
   run/poke.c
+  run/poll_calls.c
   run/pthread.c
   run/real.c
+  run/sleep_calls.c
   run/start.c
   run/sync.c
+  run/transfer.c
+  run/transfer_calls.c
   $<TARGET_PROPERTY:nudge-shared,SOURCES>)
 target_link_libraries(nudge-run-library PRIVATE nudge-interrupt)
 target_link_options(nudge-run-library PRIVATE

@@ -11,27 +11,32 @@ static void wake_task(struct nudge_watch *base, int result) {
   nudge_unpark(task);
 }
 
-static bool has_ended(const struct nudge_task_watch *watch) {
-  return atomic_load_explicit(&watch->ended, memory_order_acquire);
-}
-
-/* The task may resume on any worker, but the watch stays with the poller that it started on. */
-int nudge_task_watch(struct nudge_task_watch *watch, uint64_t deadline, const _Atomic bool *stop) {
+int nudge_task_watch_start(struct nudge_task_watch *watch) {
   watch->watch.done = wake_task;
   watch->task = nudge_current();
   int saved_errno = errno;
   int error = nudge_poller_watch(nudge_worker_poller(), &watch->watch);
   errno = saved_errno;
-  if (error)
-    return error;
-  while (!has_ended(watch) && !(stop && *stop) && nudge_park(deadline) == 0)
-    ;
-  if (has_ended(watch))
+  return error;
+}
+
+/* The task may resume on any worker, but the watch stays with the poller that it started on. */
+int nudge_task_watch_end(struct nudge_task_watch *watch) {
+  if (nudge_task_watch_has_ended(watch))
     return watch->result;
   nudge_watch_cancel(&watch->watch);
-  while (!has_ended(watch))
+  while (!nudge_task_watch_has_ended(watch))
     nudge_park(NUDGE_FOREVER);
   return watch->result == -ECANCELED ? -ETIMEDOUT : watch->result;
+}
+
+int nudge_task_watch(struct nudge_task_watch *watch, uint64_t deadline, const _Atomic bool *stop) {
+  int error = nudge_task_watch_start(watch);
+  if (error)
+    return error;
+  while (!nudge_task_watch_has_ended(watch) && !(stop && *stop) && nudge_park(deadline) == 0)
+    ;
+  return nudge_task_watch_end(watch);
 }
 
 int nudge_task_await_input(int fd, uint64_t timeout_ns) {
