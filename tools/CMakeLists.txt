@@ -1,4 +1,5 @@
 add_subdirectory(common)
+add_subdirectory(cargo)
 add_subdirectory(cc)
 add_subdirectory(doctor)
 add_subdirectory(nudge)
