@@ -7,9 +7,11 @@
 #include "arch.h"
 #include "posix/allocator.h"
 #include "posix/calls.h"
+#include "task/aside.h"
 #include "task/park.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <stdarg.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -23,11 +25,15 @@ NUDGE_POSIX_CALLS(MAKE_WEAK)
 #pragma weak nudge_futex
 #pragma weak nudge_gettid
 #pragma weak nudge_has_had_tasks
+#pragma weak nudge_aside_move
+#define HAS_ASIDES (&nudge_aside_move != NULL)
 
 static bool has_tasks(void) {
   return &nudge_has_had_tasks && __atomic_load_n(&nudge_has_had_tasks, __ATOMIC_RELAXED);
 }
 #else
+#define HAS_ASIDES true
+
 static bool has_tasks(void) {
   return __atomic_load_n(&nudge_has_had_tasks, __ATOMIC_RELAXED);
 }
@@ -58,6 +64,11 @@ NUDGE_POSIX_COND_CALLS(DEFINE)
 NUDGE_POSIX_COND_CALLS(DEFINE_VERSIONED)
 #endif
 
+static bool is_wait(long operation) {
+  long command = operation & FUTEX_CMD_MASK;
+  return command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET;
+}
+
 /* Like glibc's, it passes six arguments however many it was given. */
 long nudge_entry_syscall(long number, ...) {
   enum { ARGUMENTS = 6, MAX_ERRNO = 4095 };
@@ -69,6 +80,8 @@ long nudge_entry_syscall(long number, ...) {
   va_end(list);
 
   long result;
+  if (number == SYS_futex && is_wait(a[1]) && HAS_ASIDES)
+    nudge_aside_move();
   if (number == SYS_futex && IS_OURS())
     result = nudge_futex(a[0], a[1], a[2], a[3], a[4], a[5]);
   else if (number == SYS_gettid && has_tasks())
@@ -81,3 +94,8 @@ long nudge_entry_syscall(long number, ...) {
   return -1;
 }
 NUDGE_ENTRY long syscall(long number, ...) __attribute__((alias("nudge_entry_syscall")));
+
+#ifndef NUDGE_STATIC
+/* `nudge cargo` links libraries to this name, since their host may put libc before the runtime. */
+NUDGE_EXPORT long __wrap_syscall(long number, ...) __attribute__((alias("nudge_entry_syscall")));
+#endif

@@ -1,6 +1,8 @@
 add_library(nudge-task OBJECT
   ${arch}/switch.S
   task/alert.c
+  task/aside.c
+  task/aside_switch.S
   task/block.c
   task/channel.c
   task/idle.c
