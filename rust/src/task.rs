@@ -1,0 +1,281 @@
+//! Tasks: threads that are cheap to start and switch, and are preempted within microseconds.
+//!
+//! ```
+//! use nudge::task;
+//! use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+//!
+//! static STOP: AtomicBool = AtomicBool::new(false);
+//!
+//! task::Config::new().workers(1).run(|| {
+//!     let spinner = task::spawn(|| while !STOP.load(Relaxed) {});
+//!     task::sleep(std::time::Duration::from_micros(50)); // The spinner has the only worker.
+//!     STOP.store(true, Relaxed);
+//!     spinner.join().unwrap();
+//! })?;
+//! # Ok::<(), std::io::Error>(())
+//! ```
+//!
+//! A task takes its stack and its thread-local variables along when it moves to another worker, so
+//! it may hold values that are not `Send`. As in a thread pool, a later task may find what it left
+//! in those variables, and their destructors never run.
+//!
+//! Use the locks and channels of [`std::sync`]: they suspend the task and leave its worker free.
+//! Other blocking calls hold up the worker, so use [`sleep`], [`io`](crate::io) and [`offload`].
+
+use crate::sys;
+use std::ffi::c_void;
+use std::panic::{self, AssertUnwindSafe};
+use std::pin::Pin;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+use std::{fmt, io, ptr, thread};
+
+/// Has `start` run a closure on another thread, and passes on its result or its panic.
+///
+/// # Safety
+/// `start` must call its callback once and wait for it to end, or else return an error.
+unsafe fn run_elsewhere<T: Send, F: FnOnce() -> T + Send>(
+    closure: F,
+    start: impl FnOnce(sys::Callback, *mut c_void) -> i32,
+) -> io::Result<T> {
+    type Call<F, T> = (Option<F>, Option<thread::Result<T>>);
+    unsafe extern "C" fn enter<T, F: FnOnce() -> T>(arg: *mut c_void) {
+        // SAFETY: The owner of the call waits meanwhile.
+        let (closure, result) = unsafe { &mut *arg.cast::<Call<F, T>>() };
+        *result = closure
+            .take()
+            .map(AssertUnwindSafe)
+            .map(panic::catch_unwind);
+    }
+    let mut call: Call<F, T> = (Some(closure), None);
+    sys::nudge_aside_move();
+    sys::check(start(enter::<T, F>, (&raw mut call).cast()))?;
+    let result = call.1.expect("the runtime has run the closure");
+    Ok(result.unwrap_or_else(|payload| panic::resume_unwind(payload)))
+}
+
+/// How to run tasks. A zero in any setting means its default.
+#[derive(Clone, Debug, Default)]
+pub struct Config(sys::Config);
+
+impl Config {
+    /// All defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The kernel threads that run tasks, up to 1,024. Default: one for each allowed processor.
+    pub fn workers(mut self, count: usize) -> Self {
+        self.0.workers = count.try_into().unwrap_or(u32::MAX);
+        self
+    }
+
+    /// How long a task runs before it gives way, from 100 ns. Default: 5 µs.
+    pub fn quantum(mut self, quantum: Duration) -> Self {
+        self.0.quantum_ns = sys::nanoseconds(quantum);
+        self
+    }
+
+    /// How long a preempted task runs before it gives way to another such. Default: 20 quanta.
+    pub fn long_quantum(mut self, quantum: Duration) -> Self {
+        self.0.long_quantum_ns = sys::nanoseconds(quantum);
+        self
+    }
+
+    /// The bytes of each task's stack, from 16 KiB to 1 GiB. Default: 256 KiB.
+    pub fn stack_size(mut self, bytes: usize) -> Self {
+        self.0.stack_bytes = bytes;
+        self
+    }
+
+    /// Starts the workers, runs `first` as a task, and returns its result once every task has
+    /// ended. If `first` panics, so does this call.
+    ///
+    /// # Errors
+    /// `InvalidInput` for a setting out of range; `ResourceBusy` if the process runs tasks already;
+    /// or the system is out of memory, threads or descriptors.
+    pub fn run<T: Send>(&self, first: impl FnOnce() -> T + Send) -> io::Result<T> {
+        // SAFETY: `nudge_run` returns after its first task, or fails before it.
+        unsafe { run_elsewhere(first, |enter, arg| sys::nudge_run(&self.0, enter, arg)) }
+    }
+
+    /// Starts the workers in the background, so that any thread or async code can [`spawn`].
+    ///
+    /// # Errors
+    /// As for [`Config::run`].
+    pub fn start(&self) -> io::Result<Runtime> {
+        let config = self.clone();
+        let (started, has_started) = mpsc::channel();
+        let (keep_running, stopped) = mpsc::channel();
+        let thread = thread::Builder::new().name("nudge".into()).spawn(move || {
+            config.run(move || {
+                let _ = started.send(());
+                let _ = stopped.recv();
+            })
+        })?;
+        if has_started.recv().is_err() {
+            let failed = thread.join().expect("the first task does not panic");
+            return Err(failed.expect_err("the first task has not run"));
+        }
+        Ok(Runtime(Some((keep_running, thread))))
+    }
+}
+
+/// Workers in the background. Dropping it blocks until every task has ended.
+#[derive(Debug)]
+#[must_use = "dropping it stops the workers"]
+pub struct Runtime(Option<(mpsc::Sender<()>, thread::JoinHandle<io::Result<()>>)>);
+
+impl Drop for Runtime {
+    fn drop(&mut self) {
+        if let Some((keep_running, thread)) = self.0.take() {
+            drop(keep_running);
+            // A task would wait for itself.
+            if worker().is_none() {
+                let _ = thread.join();
+            }
+        }
+    }
+}
+
+/// [`Config::run`] with all defaults.
+pub fn run<T: Send>(first: impl FnOnce() -> T + Send) -> io::Result<T> {
+    Config::new().run(first)
+}
+
+struct Ending<T> {
+    result: Option<thread::Result<T>>,
+    waker: Option<Waker>,
+}
+
+fn lock<T>(ending: &Mutex<Ending<T>>) -> MutexGuard<'_, Ending<T>> {
+    ending.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Starts a task, from any task, thread or handler.
+///
+/// # Panics
+/// Where [`try_spawn`] fails.
+pub fn spawn<T: Send + 'static>(closure: impl FnOnce() -> T + Send + 'static) -> JoinHandle<T> {
+    try_spawn(closure).expect("failed to spawn a task")
+}
+
+/// Like [`spawn`], but returns the error.
+///
+/// # Errors
+/// `NotFound` if no workers are running; or the system is out of memory, mappings or threads.
+pub fn try_spawn<T: Send + 'static, F: FnOnce() -> T + Send + 'static>(
+    closure: F,
+) -> io::Result<JoinHandle<T>> {
+    type Start<F, T> = (F, Arc<Mutex<Ending<T>>>);
+    unsafe extern "C" fn enter<T, F: FnOnce() -> T>(arg: *mut c_void) {
+        // SAFETY: The task owns the box.
+        let (closure, ending) = *unsafe { Box::from_raw(arg.cast::<Start<F, T>>()) };
+        let result = panic::catch_unwind(AssertUnwindSafe(closure));
+        let mut locked = lock(&ending);
+        locked.result = Some(result);
+        let waker = locked.waker.take();
+        drop(locked);
+        if let Some(waker) = waker {
+            waker.wake();
+        }
+    }
+    let (result, waker) = (None, None);
+    let ending = Arc::new(Mutex::new(Ending { result, waker }));
+    let start: *mut Start<F, T> = Box::into_raw(Box::new((closure, Arc::clone(&ending))));
+    // SAFETY: What the box holds is `Send + 'static`.
+    let task = unsafe { sys::nudge_spawn(enter::<T, F>, start.cast()) };
+    if !task.is_null() {
+        return Ok(JoinHandle { task, ending });
+    }
+    let error = io::Error::last_os_error();
+    // SAFETY: No task has the box.
+    drop(unsafe { Box::from_raw(start) });
+    if error.raw_os_error() == Some(sys::ESRCH) {
+        let why = "no workers are running: call nudge::task::run or Config::start";
+        return Err(io::Error::new(io::ErrorKind::NotFound, why));
+    }
+    Err(error)
+}
+
+/// The right to a task's result: [`join`](Self::join) it, or `.await` it under any executor.
+///
+/// The result is an error if the task panicked. Dropping the handle leaves the task running.
+pub struct JoinHandle<T> {
+    /// Null once it is joined.
+    task: *mut c_void,
+    ending: Arc<Mutex<Ending<T>>>,
+}
+
+// SAFETY: Any thread may join or detach a task.
+unsafe impl<T: Send> Send for JoinHandle<T> {}
+// SAFETY: A shared handle reaches only the mutex.
+unsafe impl<T: Send> Sync for JoinHandle<T> {}
+
+impl<T> JoinHandle<T> {
+    /// Waits for the task to end.
+    ///
+    /// # Panics
+    /// If a task joins itself, or the handle has been awaited to its end.
+    pub fn join(mut self) -> thread::Result<T> {
+        sys::nudge_aside_move();
+        // SAFETY: The task is neither joined nor detached.
+        sys::check(unsafe { sys::nudge_join(self.task) }).expect("failed to join a task");
+        self.task = ptr::null_mut();
+        let result = lock(&self.ending).result.take();
+        result.expect("the task's result has been awaited already")
+    }
+}
+
+impl<T> Future for JoinHandle<T> {
+    type Output = thread::Result<T>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        let mut ending = lock(&self.ending);
+        if let Some(result) = ending.result.take() {
+            return Poll::Ready(result);
+        }
+        ending.waker = Some(context.waker().clone());
+        Poll::Pending
+    }
+}
+
+impl<T> Drop for JoinHandle<T> {
+    fn drop(&mut self) {
+        // SAFETY: The task is neither joined nor detached, or else null, which is refused.
+        unsafe { sys::nudge_detach(self.task) };
+    }
+}
+
+impl<T> fmt::Debug for JoinHandle<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("JoinHandle").finish_non_exhaustive()
+    }
+}
+
+/// Lets the other tasks that are ready on this worker run.
+pub fn yield_now() {
+    sys::nudge_yield();
+}
+
+/// Suspends the calling task, or blocks a plain thread. It never returns early.
+pub fn sleep(duration: Duration) {
+    sys::nudge_aside_move();
+    sys::nudge_sleep(sys::nanoseconds(duration));
+}
+
+/// Runs `closure`, which may block, on a helper thread while the task waits. A plain thread runs it
+/// itself. If it panics, so does this call.
+///
+/// # Errors
+/// `WouldBlock` if there is no helper and none can be started.
+pub fn offload<T: Send>(closure: impl FnOnce() -> T + Send) -> io::Result<T> {
+    // SAFETY: `nudge_offload` returns after the function, or fails before it.
+    unsafe { run_elsewhere(closure, |enter, arg| sys::nudge_offload(enter, arg)) }
+}
+
+/// The worker that runs the caller just now, or `None` outside a task.
+pub fn worker() -> Option<usize> {
+    sys::nudge_worker_index().try_into().ok()
+}
