@@ -11,6 +11,7 @@ from typing import Protocol
 from bench.interrupts import suite as interrupts
 from bench.options import core
 from bench.process import BenchError
+from bench.rust import suite as rust
 from bench.servers import suite as servers
 from bench.targets import Target, any_missed, verdict_table
 from bench.tasks import suite as tasks
@@ -24,7 +25,12 @@ class Suite(Protocol):
     def run(self, options: argparse.Namespace) -> Sequence[Target]: ...
 
 
-SUITES: dict[str, Suite] = {"interrupts": interrupts, "tasks": tasks, "servers": servers}
+SUITES: dict[str, Suite] = {
+    "interrupts": interrupts,
+    "tasks": tasks,
+    "servers": servers,
+    "rust": rust,
+}
 
 
 def parse_options() -> argparse.Namespace:

@@ -1,0 +1,1 @@
+"""The cost of interrupts in Rust programs."""
