@@ -12,7 +12,7 @@ Substitutions, beside lit's own:
   %python             the Python that runs lit
   %schedules          runs a test of tasks on one worker and on many, with and without stress mode
 
-Features, for REQUIRES: x86_64 or aarch64 (the native processor), cross, cross-x86_64 or
+Features, for REQUIRES: x86_64 or aarch64 (the native processor), cargo, cross, cross-x86_64 or
 cross-aarch64. The slow tests in outside/ run only with --param outside=1, and those of them that
 require the feature long also need --param long=1.
 """
@@ -48,6 +48,12 @@ if outside:
     config.environment.update(
         {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
     )
+
+if shutil.which("cargo"):
+    config.available_features.add("cargo")
+    # rustup and cargo find their files through these.
+    names = ("HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN")
+    config.environment.update({name: os.environ[name] for name in names if name in os.environ})
 
 triple = f"{config.cross_arch}-linux-gnu"
 qemu = f"qemu-{config.cross_arch}"

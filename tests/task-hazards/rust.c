@@ -1,6 +1,6 @@
 // Rust in tasks: preempted in a panic and with a RefCell borrowed, and waiting in its own locks.
 //
-// REQUIRES: rustc
+// REQUIRES: cargo
 // RUN: rustc --edition 2021 --crate-type staticlib %S/Inputs/task.rs -o %t.a
 // RUN: nudge-cc -O2 %s %t.a -Wl,--gc-sections,--strip-debug -o %t && %schedules %t
 

@@ -84,9 +84,13 @@ Arguments expand(const Arguments &arguments) {
 int run(Arguments arguments) {
   elf_version(EV_CURRENT);
   Arguments command{prefix() / "bin/nudge-cc", "-flto=thin"};
-  for (const std::string &argument : expand(arguments))
+  for (const std::string &argument : expand(arguments)) {
     if (isStandardLibrary(argument))
       addBitcode(argument, command);
+    // Rust's locks wait through it, and must reach the runtime under a host without nudge too.
+    if (argument == "-shared")
+      command.emplace_back("-Wl,--wrap=syscall");
+  }
   command.insert(command.end(), arguments.begin(), arguments.end());
   execute(command);
 }

@@ -17,6 +17,7 @@ Finding checkInterrupts();
 Finding checkLto();
 Finding checkStatic();
 Finding checkCross();
+Finding checkRust();
 
 Finding checkCycleCounter();
 Finding checkVectorState();

@@ -122,4 +122,13 @@ Finding checkCross() {
   return tryProgram(flags, {qemu, "-L", "/usr/" + triple}, triple + " runs under " + qemu, fix);
 }
 
+Finding checkRust() {
+  const char *chosen = std::getenv("RUSTC");
+  const std::string rustc = chosen && *chosen ? chosen : "rustc";
+  const Outcome version = capture({"env", "NUDGE_RUSTC=" + rustc, privateDir() / "rustc", "-vV"});
+  if (!version.ok)
+    return {version.firstLine(), "install Rust 1.95 with rustup, or cargo-web on Debian"};
+  return {version.firstLine() + " has LLVM " NUDGE_LLVM_MAJOR ", as nudge cargo needs"};
+}
+
 } // namespace nudge::doctor
