@@ -17,8 +17,10 @@ pub struct Config {
     pub quantum_ns: u64,
     pub long_quantum_ns: u64,
     pub stack_bytes: usize,
-    /// The other fields, and those of later runtimes. Zero is the default in each.
-    rest: [u64; 16],
+    ablations: [bool; 3],
+    pub no_takeover: bool,
+    /// Room for the fields of later runtimes. Zero is the default in each.
+    rest: [u32; 31],
 }
 
 // Plain cargo can check and document the crate. If it links, the linker's error is this name.

@@ -20,7 +20,8 @@
 //! in those variables, and their destructors never run.
 //!
 //! Use the locks and channels of [`std::sync`]: they suspend the task and leave its worker free.
-//! Other blocking calls hold up the worker, so use [`sleep`], [`io`](crate::io) and [`offload`].
+//! Other blocking calls hold up the worker until another thread takes over from it, so prefer
+//! [`sleep`], [`io`](crate::io) and [`offload`].
 
 use crate::sys;
 use std::ffi::c_void;
@@ -86,6 +87,13 @@ impl Config {
     /// The bytes of each task's stack, from 16 KiB to 1 GiB. Default: 256 KiB.
     pub fn stack_size(mut self, bytes: usize) -> Self {
         self.0.stack_bytes = bytes;
+        self
+    }
+
+    /// Whether another thread takes over from a worker that is stuck in a blocking call, or in code
+    /// without probes. Default: true.
+    pub fn takeover(mut self, enabled: bool) -> Self {
+        self.0.no_takeover = !enabled;
         self
     }
 

@@ -20,7 +20,9 @@ fn take_turn() -> MutexGuard<'static, ()> {
 
 fn run<T: Send>(workers: usize, first: impl FnOnce() -> T + Send) -> T {
     let _turn = take_turn();
-    task::Config::new().workers(workers).run(first).unwrap()
+    // A takeover would hide a task that is not preempted, or that blocks its worker.
+    let config = task::Config::new().workers(workers).takeover(false);
+    config.run(first).unwrap()
 }
 
 /// Runs `body` in several tasks on one worker, and then on two. It gets a number of its own, and a
