@@ -36,6 +36,7 @@ struct nudge_thread {
   uint32_t locked_streams; /* Depth of flockfile(). */
   bool started;            /* The callbacks of start.h have run. */
   _Atomic bool summoned;   /* See start.h. Another thread may set it. */
+  uint16_t mutexes;        /* About how many pthread mutexes it holds. */
 };
 
 _Static_assert(sizeof(struct nudge_thread) <= 64, "a dlopen'ed library gets little static TLS");

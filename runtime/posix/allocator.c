@@ -3,10 +3,22 @@
 #include "posix/module.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 
 struct nudge_code nudge_allocator_code;
+bool nudge_allocator_is_hidden;
 
-#ifndef NUDGE_STATIC
+#ifdef NUDGE_STATIC
+
+/* A program that has its own malloc cannot link libc's too. */
+__attribute__((weak)) void *__libc_malloc(size_t size);
+
+__attribute__((constructor(101))) static void find_allocator(void) {
+  void *(*volatile own)(size_t) = malloc;
+  nudge_allocator_is_hidden = own != __libc_malloc;
+}
+
+#else
 
 static int find_segment(struct dl_phdr_info *module, size_t size, void *address) {
   (void)size;
@@ -29,6 +41,8 @@ __attribute__((constructor)) static void find_allocator(void) {
   if (function && dladdr1(function, &symbol, (void **)&library, RTLD_DL_LINKMAP) &&
       *library->l_name && !nudge_module_needs(library, "libnudge.so"))
     dl_iterate_phdr(find_segment, function);
+  else
+    nudge_allocator_is_hidden = true;
 }
 
 #endif

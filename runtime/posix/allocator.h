@@ -15,6 +15,9 @@ extern struct nudge_code {
   uintptr_t bytes;
 } nudge_allocator_code;
 
+/* Whether malloc is replaced in some other way, so that its code cannot be told from the rest. */
+extern bool nudge_allocator_is_hidden;
+
 static inline bool nudge_is_in_allocator(const void *address) {
   return (uintptr_t)address - nudge_allocator_code.start < nudge_allocator_code.bytes;
 }

@@ -13,6 +13,7 @@
 #define NUDGE_POSIX_CALLS_H
 
 #include <pthread.h>
+#include <signal.h>
 #include <time.h>
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and parameter lists. */
@@ -54,9 +55,26 @@
     (cond, mutex, time))                                                                           \
   X(pthread_cond_signal, __, (pthread_cond_t *cond), (cond))                                       \
   X(pthread_cond_broadcast, __, (pthread_cond_t *cond), (cond))
+
+/* These pass the id of a thread to the kernel. */
+#define NUDGE_POSIX_THREAD_CALLS(X)                                                                \
+  X(pthread_getattr_np, __, (pthread_t thread, pthread_attr_t *attr), (thread, attr))              \
+  X(pthread_getaffinity_np, __, (pthread_t thread, size_t size, cpu_set_t *set),                   \
+    (thread, size, set))                                                                           \
+  X(pthread_setaffinity_np, __, (pthread_t thread, size_t size, const cpu_set_t *set),             \
+    (thread, size, set))                                                                           \
+  X(pthread_getschedparam, __, (pthread_t thread, int *policy, struct sched_param *param),         \
+    (thread, policy, param))                                                                       \
+  X(pthread_setschedparam, __, (pthread_t thread, int policy, const struct sched_param *param),    \
+    (thread, policy, param))                                                                       \
+  X(pthread_setschedprio, __, (pthread_t thread, int priority), (thread, priority))                \
+  X(pthread_getcpuclockid, __, (pthread_t thread, clockid_t *clock), (thread, clock))              \
+  X(pthread_sigqueue, __, (pthread_t thread, int number, const union sigval value),                \
+    (thread, number, value))
 /* clang-format on */
 
-#define NUDGE_POSIX_CALLS(X) NUDGE_POSIX_LOCK_CALLS(X) NUDGE_POSIX_COND_CALLS(X)
+#define NUDGE_POSIX_PLAIN_CALLS(X) NUDGE_POSIX_LOCK_CALLS(X) NUDGE_POSIX_THREAD_CALLS(X)
+#define NUDGE_POSIX_CALLS(X) NUDGE_POSIX_PLAIN_CALLS(X) NUDGE_POSIX_COND_CALLS(X)
 
 #define NUDGE_DECLARE_FIELD(name, prefix, parameters, arguments) int(*_Atomic name) parameters;
 #define NUDGE_DECLARE_CALL(name, prefix, parameters, arguments) int nudge_##name parameters;

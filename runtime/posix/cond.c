@@ -67,6 +67,7 @@ static int wait_in_task(pthread_cond_t *cond, pthread_mutex_t *mutex, struct nud
       nudge_posix_wake(cond, 1);
     return error;
   }
+  nudge_mutex_count_out();
   nudge_posix_wake(mutex, 1);
   int result = nudge_wait_sleep_alertly(&waiter, deadline);
   if (result == -EINTR)

@@ -57,7 +57,7 @@ static bool has_tasks(void) {
   __asm__(".symver versioned_" #name ", " #name "@" NUDGE_COND_VERSION ", remove");
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-NUDGE_POSIX_LOCK_CALLS(DEFINE)
+NUDGE_POSIX_PLAIN_CALLS(DEFINE)
 #ifdef NUDGE_STATIC
 NUDGE_POSIX_COND_CALLS(DEFINE)
 #else

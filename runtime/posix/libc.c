@@ -5,6 +5,7 @@
 #ifdef NUDGE_STATIC
 
 /* In libc.a each public name is a weak alias of an internal one. */
+#define __pthread_setaffinity_np __pthread_setaffinity_new
 #define DECLARE(name, prefix, parameters, arguments) int prefix##name parameters;
 #define START(name, prefix, parameters, arguments) .name = prefix##name,
 NUDGE_POSIX_CALLS(DECLARE)
@@ -31,7 +32,7 @@ static void *find(const char *name, const char *version) {
 /* dlsym takes the loader's lock, so this is done at once and not under some lock of the program. */
 __attribute__((constructor)) static void find_all(void) {
   const char *version = NULL;
-  NUDGE_POSIX_LOCK_CALLS(FIND)
+  NUDGE_POSIX_PLAIN_CALLS(FIND)
   version = NUDGE_COND_VERSION;
   NUDGE_POSIX_COND_CALLS(FIND)
 }

@@ -6,6 +6,7 @@
  */
 #include "posix/mutex.h"
 
+#include "posix/allocator.h"
 #include "posix/calls.h"
 #include "posix/contend.h"
 #include "posix/proxy.h"
@@ -66,17 +67,51 @@ static int attempt(void *lock, uint64_t *pause_ns) {
 }
 
 /*
- * With interrupts held off, the caller may be a probed allocator, inside which no task should be
- * suspended. An allocator's locks are held only by code that is running, so block the worker for a
- * while first. A holder that is a task cannot be running if there is no other worker.
+ * No task should be suspended inside an allocator: the scheduler allocates too, and cannot wait for
+ * a task. One with probes holds interrupts off. One without, in a module that has them, cannot be
+ * told from the program, but is a danger only once it holds a mutex.
  */
-static int lock_while_held(pthread_mutex_t *mutex) {
-  int owner = __atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED);
-  if (owner >= NUDGE_FIRST_TASK_ID && !nudge_this_worker()->thieves)
-    return ETIMEDOUT;
-  uint64_t end = nudge_deadline(NUDGE_LONG_PAUSE_NS);
-  struct timespec time = {(time_t)(end / NUDGE_NS_PER_SECOND), (long)(end % NUDGE_NS_PER_SECOND)};
-  return nudge_libc.pthread_mutex_clocklock(mutex, CLOCK_MONOTONIC, &time);
+static bool may_be_in_allocator(void) {
+  return nudge_self.abi.held || (nudge_allocator_is_hidden && nudge_self.mutexes);
+}
+
+static bool is_suspended_task(int owner) {
+  if (owner < NUDGE_FIRST_TASK_ID)
+    return false;
+  for (const struct nudge_worker *worker = nudge_scheduler.workers; worker; worker = worker->next) {
+    const nudge_task *task = __atomic_load_n(&worker->current, __ATOMIC_RELAXED);
+    const struct nudge_block *block = task ? __atomic_load_n(&task->block, __ATOMIC_RELAXED) : NULL;
+    if (block && *nudge_block_id(block->start.thread_pointer) == owner)
+      return worker == nudge_this_worker();
+  }
+  return true;
+}
+
+/*
+ * An allocator's locks are held only by code that is running, so block the worker while that is so.
+ * The holder may be waiting for a task, which without takeover needs this worker.
+ */
+static int lock_on_worker(pthread_mutex_t *mutex) {
+  uint64_t patience =
+      nudge_scheduler.config.no_takeover ? nudge_deadline(NUDGE_LONG_PAUSE_NS) : NUDGE_FOREVER;
+  for (uint64_t pause = NUDGE_SHORT_PAUSE_NS; nudge_now() < patience;) {
+    int owner = __atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED);
+    if (is_suspended_task(owner) &&
+        owner == __atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED))
+      break;
+    uint64_t end = nudge_deadline(pause);
+    struct timespec time = {(time_t)(end / NUDGE_NS_PER_SECOND), (long)(end % NUDGE_NS_PER_SECOND)};
+    int result = nudge_libc.pthread_mutex_clocklock(mutex, CLOCK_MONOTONIC, &time);
+    if (result != ETIMEDOUT)
+      return result;
+    pause += pause < NUDGE_LONG_PAUSE_NS ? pause : 0;
+  }
+  return ETIMEDOUT;
+}
+
+static int count(int result) {
+  nudge_self.mutexes += result == 0;
+  return result;
 }
 
 NUDGE_INLINE int lock(pthread_mutex_t *mutex, struct nudge_limit limit) {
@@ -88,8 +123,10 @@ NUDGE_INLINE int lock(pthread_mutex_t *mutex, struct nudge_limit limit) {
   int result = try_in_libc(mutex);
   if (result != EBUSY)
     return result;
-  if (nudge_self.abi.held && !limit.time) {
-    result = lock_while_held(mutex);
+  if (may_be_in_allocator() && !limit.time) {
+    if (nudge_current()->guest)
+      return nudge_proxy_call(lock_in_libc, &request, NUDGE_ACQUIRES);
+    result = lock_on_worker(mutex);
     if (result != ETIMEDOUT)
       return result;
   }
@@ -97,13 +134,13 @@ NUDGE_INLINE int lock(pthread_mutex_t *mutex, struct nudge_limit limit) {
 }
 
 int nudge_pthread_mutex_lock(pthread_mutex_t *mutex) {
-  return lock(mutex, NUDGE_NO_LIMIT);
+  return count(lock(mutex, NUDGE_NO_LIMIT));
 }
 
 int nudge_pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
                                   const struct timespec *time) {
   struct nudge_limit limit = {clock, time};
-  return nudge_limit_has_clock(limit) ? lock(mutex, limit) : EINVAL;
+  return nudge_limit_has_clock(limit) ? count(lock(mutex, limit)) : EINVAL;
 }
 
 int nudge_pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *time) {
@@ -111,17 +148,18 @@ int nudge_pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec 
 }
 
 int nudge_pthread_mutex_trylock(pthread_mutex_t *mutex) {
-  return goes_by_proxy(mutex) ? nudge_proxy_call(try_in_libc, mutex, NUDGE_ACQUIRES)
-                              : try_in_libc(mutex);
+  return count(goes_by_proxy(mutex) ? nudge_proxy_call(try_in_libc, mutex, NUDGE_ACQUIRES)
+                                    : try_in_libc(mutex));
 }
 
 static int hand_on(const volatile void *lock, int result) {
-  if (nudge_posix_wake(lock, 1))
+  if (nudge_posix_wake(lock, 1) && !may_be_in_allocator())
     nudge_give_way();
   return result;
 }
 
 int nudge_pthread_mutex_unlock(pthread_mutex_t *mutex) {
+  nudge_mutex_count_out();
   return goes_by_proxy(mutex) ? nudge_proxy_call(unlock_in_libc, mutex, NUDGE_RELEASES)
                               : hand_on(mutex, unlock_in_libc(mutex));
 }

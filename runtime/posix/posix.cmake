@@ -2,6 +2,7 @@ add_library(nudge-posix OBJECT
   posix/cond.c
   posix/contend.c
   posix/futex.c
+  posix/identity.c
   posix/mutex.c
   posix/once.c
   posix/proxy.c

@@ -2,6 +2,7 @@
 
 #include "posix/calls.h"
 #include "run/guest.h"
+#include "task/relief.h"
 
 #include <nudge/sync.h>
 #include <sched.h>
@@ -49,6 +50,7 @@ void nudge_host_expect_guests(void) {
   if (nudge_host_expects_guests())
     return;
   host.placement = find_placement();
+  nudge_relief_prepare();
   /* The locks must know of every wait from here on. */
   nudge_has_had_tasks = true;
   host.expects_guests = true;

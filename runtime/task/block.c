@@ -90,6 +90,14 @@ static bool complete_guard(char *guard) {
          protect(guard);
 }
 
+static _Atomic int id_word;
+
+pid_t *nudge_block_id(void *thread_pointer) {
+  uintptr_t descriptor =
+      (uintptr_t)thread_pointer + pthread_self() - (uintptr_t)__builtin_thread_pointer();
+  return (pid_t *)descriptor + nudge_peek(&id_word);
+}
+
 /*
  * libc takes the id in the block for the owner of a lock, and the kernel will give the donor's id
  * to another thread. The right word is the one that changes the id of the thread's clock.
@@ -106,8 +114,10 @@ static void take_unique_id(void) {
       continue;
     words[i] = unique;
     clockid_t after;
-    if (pthread_getcpuclockid(pthread_self(), &after) == 0 && after != before)
+    if (pthread_getcpuclockid(pthread_self(), &after) == 0 && after != before) {
+      nudge_poke(&id_word, i);
       return;
+    }
     words[i] = own;
   }
   nudge_fail("cannot run tasks: this libc keeps a thread's id in an unknown place");

@@ -32,6 +32,9 @@ int nudge_block_reserve(struct nudge_block *block);
 void nudge_block_begin_warming(struct nudge_block *block);
 int nudge_block_end_warming(struct nudge_block *block);
 
+/* Where libc keeps the thread id in a thread block. Valid once any block has been warmed. */
+pid_t *nudge_block_id(void *thread_pointer);
+
 /*
  * For a thread whose block is to run on other kernel threads. The kernel would not keep the number
  * of the processor there up to date, so libc must ask for it.

@@ -3,6 +3,10 @@
 //
 // RUN: %clang -O2 -fno-builtin -fPIC -shared %S/Inputs/nesting.c -o %t.so
 // RUN: nudge-cc -O2 -fno-builtin %s %t.so -o %t && %schedules %t
+//
+// The same without probes in the program itself, where its code cannot be told apart.
+// RUN: %clang -O2 -fno-builtin -c %S/Inputs/nesting.c -o %t.o
+// RUN: nudge-cc -O2 -fno-builtin %s %t.o -o %t.inside && %schedules %t.inside
 
 #include "Inputs/tasks.h"
 
