@@ -30,6 +30,8 @@ static struct {
 static nudge_spin lock;
 static bool catching;
 
+static void catch(int number, siginfo_t *info, void *context);
+
 static bool is_among(int number, uint64_t signals) {
   return NUDGE_SIGNAL_BIT(number) & signals;
 }
@@ -45,7 +47,8 @@ static enum nudge_news effect_of(uint64_t flags) {
 void nudge_catch_again(siginfo_t *info) {
   if (!info->si_signo)
     return;
-  if (info->si_signo > NUDGE_SET_IDS_SIGNAL && !nudge_pthread.first.si_signo) {
+  if (info->si_signo > NUDGE_SET_IDS_SIGNAL && !nudge_pthread.first.si_signo &&
+      nudge_set_kernel_action(info->si_signo, NULL).handler == catch) {
     nudge_pthread.first = *info;
     info->si_errno = PLACEHOLDER;
   }
@@ -93,8 +96,8 @@ static void send_home(const siginfo_t *info, ucontext_t *frame) {
 }
 
 static void catch(int number, siginfo_t *info, void *context) {
-  bool on_worker = nudge_self.worker || nudge_host_is_caller();
-  if (!on_worker || nudge_kernel_thread_id() == nudge_pthread.id) {
+  bool on_worker = (nudge_self.worker && nudge_host_is_running()) || nudge_host_is_caller();
+  if (!on_worker) {
     handle(number, info, context);
     return;
   }
@@ -108,13 +111,11 @@ static void catch(int number, siginfo_t *info, void *context) {
     handle(number, info, context);
 }
 
-enum nudge_news nudge_catch_effect(int number) {
+struct nudge_action nudge_catch_action(int number) {
   struct nudge_kernel_action action = nudge_set_kernel_action(number, NULL);
   sighandler_t handler = action.handler == catch ? actions[number].handler
                                                  : (sighandler_t)(void (*)(void))action.handler;
-  return handler == SIG_DFL || handler == SIG_IGN || number == NUDGE_SET_IDS_SIGNAL
-             ? NUDGE_NO_HANDLER
-             : effect_of(action.flags);
+  return (struct nudge_action){handler, effect_of(action.flags)};
 }
 
 /* A worker cannot block SIGPIPE for one of its tasks, so that is caught even by default. */
@@ -143,27 +144,36 @@ static void hide(int number, struct sigaction *action) {
   action->sa_flags = (int)actions[number].flags;
 }
 
-static uint64_t begin_change(void) {
-  uint64_t mask = nudge_set_kernel_mask(NUDGE_ALL_SIGNALS);
+struct change {
+  bool is_ours; /* The process has probes, and is no child of vfork(). */
+  uint64_t mask;
+};
+
+static struct change begin_change(void) {
+  if (!nudge_run_process || getpid() != nudge_run_process)
+    return (struct change){0};
+  struct change change = {true, nudge_set_kernel_mask(NUDGE_ALL_SIGNALS)};
   nudge_spin_lock(&lock);
-  return mask;
+  return change;
 }
 
-static void end_change(int number, uint64_t mask) {
+static void end_change(int number, struct change change) {
+  if (!change.is_ours)
+    return;
   int saved_errno = errno;
-  if (catching && getpid() == nudge_run_process)
+  if (catching)
     slip_in(number);
   errno = saved_errno;
   nudge_spin_unlock(&lock);
-  nudge_set_kernel_mask(mask);
+  nudge_set_kernel_mask(change.mask);
 }
 
 void nudge_catch_signals(void) {
-  for (int number = 1; number < NSIG; number++) {
-    uint64_t mask = begin_change();
-    catching = true;
-    end_change(number, mask);
-  }
+  struct change change = begin_change();
+  catching = true;
+  for (int number = 1; number < NSIG - 1; number++)
+    slip_in(number);
+  end_change(NSIG - 1, change);
 }
 
 void nudge_catch_after_fork(void) {
@@ -172,20 +182,20 @@ void nudge_catch_after_fork(void) {
 
 NUDGE_RUN_ENTRY int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
   __typeof__(&sigaction) real = NUDGE_REAL(sigaction);
-  uint64_t mask = begin_change();
+  struct change change = begin_change();
   int result = real(number, action, old);
   if (result == 0 && old)
     hide(number, old);
-  end_change(number, mask);
+  end_change(number, change);
   return result;
 }
 
 static sighandler_t set_with(sighandler_t (*real)(int, sighandler_t), int number,
                              sighandler_t handler) {
-  uint64_t mask = begin_change();
+  struct change change = begin_change();
   struct sigaction old = {.sa_handler = real(number, handler)};
   hide(number, &old);
-  end_change(number, mask);
+  end_change(number, change);
   return old.sa_handler;
 }
 
@@ -212,8 +222,8 @@ NUDGE_RUN_ENTRY sighandler_t sigset(int number, sighandler_t handler) {
 
 NUDGE_RUN_ENTRY int siginterrupt(int number, int interrupts) {
   int (*real)(int, int) = NUDGE_REAL_NAMED("siginterrupt");
-  uint64_t mask = begin_change();
+  struct change change = begin_change();
   int result = real(number, interrupts);
-  end_change(number, mask);
+  end_change(number, change);
   return result;
 }

@@ -77,9 +77,7 @@ static struct nudge_guest *make_guest(void) {
   guest->guest.thread_pointer = __builtin_thread_pointer();
   guest->thread = &nudge_pthread;
   guest->self = &nudge_self;
-  if (nudge_worker_prepare() != 0 || pthread_setspecific(end_key, guest) != 0 ||
-      !(guest->task = nudge_spawn(carry, guest))) {
-    pthread_setspecific(end_key, NULL);
+  if (nudge_worker_prepare() != 0 || !(guest->task = nudge_spawn(carry, guest))) {
     free(guest);
     return NULL;
   }
@@ -112,11 +110,16 @@ static void end_guest(void) {
 }
 
 /* This is the process's first key, so the destructors of the others run at home. */
-static void end_thread(void *guest) {
-  (void)guest;
+static void end_thread(void *thread) {
+  (void)thread;
   nudge_pthread.may_leave = false;
   nudge_run_go_home();
-  shelter(end_guest);
+  if (nudge_pthread.guest)
+    shelter(end_guest);
+}
+
+void nudge_guest_enrol(void) {
+  nudge_pthread.may_leave = pthread_setspecific(end_key, &nudge_pthread) == 0;
 }
 
 static void leave(struct nudge_guest *guest) {
@@ -208,7 +211,6 @@ static void start_afresh(void) {
   nudge_run_process = getpid();
   nudge_pthread.guest = NULL;
   nudge_pthread.may_leave = nudge_pthread.confined = false;
-  pthread_setspecific(end_key, NULL);
   nudge_host_after_fork();
   nudge_catch_after_fork();
   nudge_poke_after_fork();
@@ -222,5 +224,4 @@ void nudge_guest_set_up_process(void) {
     nudge_fail("out of memory");
   nudge_answer_summons = answer_summons;
   nudge_guest_calls = (struct nudge_guest_calls){heed, nudge_run_go_home};
-  nudge_on_poke = nudge_poke_arrives;
 }

@@ -66,10 +66,13 @@ static inline struct nudge_pthread *nudge_pthread_of(pthread_t thread) {
 
 /* guest.c */
 
-/* The child of vfork() has this process's memory, and must leave it alone. */
+/* The child of vfork() has this process's memory, and must leave it alone. Zero without probes. */
 extern pid_t nudge_run_process;
 
 void nudge_guest_set_up_process(void);
+
+/* Marks the caller as one of the program's threads. */
+void nudge_guest_enrol(void);
 
 /* Has a later probe make the caller a task, if it is one of the program's threads. */
 void nudge_guest_leave_soon(void);
@@ -87,10 +90,8 @@ void nudge_keeper_tell(struct nudge_pthread *thread, uint32_t news);
 
 /* poke.c */
 
+void nudge_poke_prepare(void);
 void nudge_poke_after_fork(void);
-
-/* The handler for the signal that the next function sends. */
-void nudge_poke_arrives(int number, siginfo_t *info, void *context);
 
 /* For the keeper: interrupts the worker that is running the guest, if any. */
 void nudge_poke_worker(struct nudge_guest *guest, bool restart);
@@ -118,8 +119,11 @@ void nudge_catch_after_fork(void);
 /* Queues a signal that was taken from the kernel, for the calling thread, and clears `info`. */
 void nudge_catch_again(siginfo_t *info);
 
-/* Whether the program has a handler for the signal, and if so whether that has SA_RESTART. */
-enum nudge_news nudge_catch_effect(int number);
+/* As the program set it. */
+struct nudge_action {
+  sighandler_t handler;
+  enum nudge_news news;
+} nudge_catch_action(int number);
 
 /* sync.c */
 

@@ -112,6 +112,9 @@ AT_HOME(execvpe) AT_HOME(execveat) AT_HOME(fexecve)
 AT_HOME(system) AT_HOME(popen) AT_HOME(pclose) AT_HOME(wordexp)
 AT_HOME(wait) AT_HOME(waitpid) AT_HOME(waitid) AT_HOME(wait3) AT_HOME(wait4)
 BEFORE(ptrace, stay())
+#if __GLIBC_PREREQ(2, 39)
+AT_HOME(pidfd_spawn) AT_HOME(pidfd_spawnp)
+#endif
 
 /* Threads. */
 AT_HOME(pthread_join) AT_HOME(pthread_timedjoin_np) AT_HOME(pthread_clockjoin_np) AT_HOME(thrd_join)
@@ -178,6 +181,7 @@ static void before_system_call(long number, long a, long b) {
   case SYS_setpriority:
     reconsider();
     break;
+  case SYS_io_uring_setup:
   case SYS_perf_event_open:
   case SYS_rseq:
     stay();

@@ -111,7 +111,7 @@ static void *run(void *arg) {
 
 /* The program is as correct on kernel threads, so a failure does not stop it. */
 static void start(void) {
-  nudge_catch_signals();
+  nudge_poke_prepare();
   int error = nudge_keepers_thread_pointer ? 0 : make_keepers_block();
   if (!error)
     error = NUDGE_REAL(pthread_create)(&host.thread, NULL, run, NULL);
@@ -122,7 +122,9 @@ static void start(void) {
     if (host.error)
       NUDGE_REAL(pthread_join)(host.thread, NULL);
   }
-  if (host.error)
+  if (!host.error)
+    nudge_catch_signals();
+  else
     (void)dprintf(STDERR_FILENO, "nudge run: warning: threads stay kernel threads: %s%s\n",
                   host.error == EBUSY ? "the program calls nudge_run itself"
                                       : "cannot start the workers: ",

@@ -18,6 +18,10 @@ static const siginfo_t bell = {.si_signo = NUDGE_CANCEL_SIGNAL, .si_code = SI_QU
 #define LIBC_SIGNALS                                                                               \
   (NUDGE_SIGNAL_BIT(NUDGE_CANCEL_SIGNAL) | NUDGE_SIGNAL_BIT(NUDGE_SET_IDS_SIGNAL))
 
+#define IGNORED_BY_DEFAULT                                                                         \
+  (NUDGE_SIGNAL_BIT(SIGCHLD) | NUDGE_SIGNAL_BIT(SIGCONT) | NUDGE_SIGNAL_BIT(SIGURG) |              \
+   NUDGE_SIGNAL_BIT(SIGWINCH))
+
 void nudge_keeper_tell(struct nudge_pthread *thread, uint32_t news) {
   uint32_t state = thread->state;
   while (state && !atomic_compare_exchange_weak(&thread->state, &state, state | news | NUDGE_RUNG))
@@ -35,6 +39,24 @@ static void deliver_here(const struct nudge_guest *guest, const siginfo_t *info)
   nudge_set_kernel_mask(~NUDGE_SIGNAL_BIT(info->si_signo));
   nudge_set_kernel_mask(NUDGE_ALL_SIGNALS);
   nudge_arch_set_early_thread_pointer(guest->keeper.thread_pointer);
+}
+
+/* Returns false for a signal that has a handler of the program's. */
+static bool deal_with(const struct nudge_guest *guest, const siginfo_t *info) {
+  int number = info->si_signo;
+  sighandler_t handler = nudge_catch_action(number).handler;
+  if (handler == SIG_IGN || (handler == SIG_DFL && NUDGE_SIGNAL_BIT(number) & IGNORED_BY_DEFAULT))
+    return true;
+  if (handler != SIG_DFL && number != NUDGE_SET_IDS_SIGNAL)
+    return false;
+  /* A handler that was set a moment ago came too late, and must not run here. */
+  struct nudge_kernel_action action = {0};
+  if (handler == SIG_DFL)
+    action = nudge_set_kernel_action(number, &action);
+  deliver_here(guest, info);
+  if (action.handler)
+    nudge_set_kernel_action(number, &action);
+  return true;
 }
 
 /* Returns false if the pause ends first. A pause of zero has no end. */
@@ -57,7 +79,7 @@ static void call_home(struct nudge_guest *guest, bool again) {
   guest->self->summoned = true;
   int number = guest->caught.si_signo;
   if (again && (number || guest->cancel.si_signo))
-    nudge_poke_worker(guest, !number || nudge_catch_effect(number) != NUDGE_INTERRUPTED);
+    nudge_poke_worker(guest, !number || nudge_catch_action(number).news != NUDGE_INTERRUPTED);
 }
 
 static void wait_for_guest(struct nudge_guest *guest) {
@@ -75,11 +97,10 @@ static void wait_for_guest(struct nudge_guest *guest) {
         return;
     } else if (info.si_signo == NUDGE_CANCEL_SIGNAL) {
       guest->cancel = info;
-    } else if (nudge_catch_effect(info.si_signo) != NUDGE_NO_HANDLER) {
-      guest->caught = info;
-    } else {
-      deliver_here(guest, &info);
+    } else if (deal_with(guest, &info)) {
       continue;
+    } else {
+      guest->caught = info;
     }
     call_home(guest, false);
     pause_ns = FIRST_PAUSE_NS;

@@ -56,7 +56,7 @@ void nudge_poke_worker(struct nudge_guest *guest, bool restart) {
   nudge_spin_unlock(&lock);
 }
 
-void nudge_poke_arrives(int number, siginfo_t *info, void *context) {
+static void on_poke(int number, siginfo_t *info, void *context) {
   (void)number;
   (void)info;
   landings++;
@@ -97,6 +97,12 @@ bool nudge_poke_is_safe(void) {
   nudge_release();
   errno = saved_errno;
   return walk.safe;
+}
+
+/* The unwinder's first call is not safe in a signal handler. */
+void nudge_poke_prepare(void) {
+  _Unwind_Backtrace(look_at, &(struct walk){.past_handler = true});
+  nudge_on_poke = on_poke;
 }
 
 void nudge_poke_move_home(ucontext_t *frame) {

@@ -20,7 +20,7 @@ static void *begin(void *arg) {
   struct birth birth = *(struct birth *)arg;
   free(arg);
   nudge_pthread.stays |= nudge_pthread.confined = birth.confined;
-  nudge_pthread.may_leave = true;
+  nudge_guest_enrol();
   nudge_self.summoned = true;
   nudge_grant(0);
   return birth.routine(birth.arg);
@@ -37,7 +37,8 @@ static struct birth *prepare(void *(*routine)(void *), void *arg) {
     return NULL;
   *birth = (struct birth){routine, arg, nudge_pthread.confined};
   nudge_run_go_home();
-  nudge_pthread.may_leave |= !nudge_host_expects_guests();
+  if (!nudge_host_expects_guests() && !nudge_self.worker)
+    nudge_guest_enrol();
   nudge_host_expect_guests();
   nudge_self.abi.held += NUDGE_HELD_SCOPE;
   return birth;

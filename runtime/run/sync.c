@@ -121,7 +121,7 @@ static void wait_in_barrier(void) {
 /* glibc has no way to try a barrier, so kernel threads too wait in the scheduler's table. */
 NUDGE_RUN_ENTRY int pthread_barrier_wait(pthread_barrier_t *shell) {
   struct barrier *barrier = (struct barrier *)shell;
-  if (barrier->shared) {
+  if (barrier->shared || !nudge_run_process) {
     nudge_run_go_home();
     return NUDGE_REAL(pthread_barrier_wait)(shell);
   }

@@ -64,6 +64,7 @@ def pooled(kind: str) -> Iterator[Any]:
 class Task:
     value: Any
     worker: int | None
+    thread_id: int | None
 
     @property
     def id(self) -> int:
@@ -95,10 +96,12 @@ def live_tasks() -> list[Task]:
         gdb.lookup_type("struct nudge_worker").pointer()
     )
     while worker:
-        running[int(worker["current"])] = int(worker["index"])
+        running[int(worker["current"])] = int(worker["index"]), int(worker["thread_id"])
         worker = worker["next"]
     tasks = [
-        Task(task, running.get(int(task.address))) for task in pooled("tasks") if task["state"]
+        Task(task, *running.get(int(task.address), (None, None)))
+        for task in pooled("tasks")
+        if task["state"]
     ]
     return sorted(tasks, key=lambda task: task.id)
 
@@ -160,6 +163,9 @@ def select_thread_of(task: Task) -> bool:
     if task.worker is not None:
         for thread in kernel_threads():
             thread.switch()
+            # A pthread under nudge run brings its own stack.
+            if task.value["guest"] and thread.ptid[1] == task.thread_id:
+                return True
             for frame, _ in zip(frames(), range(MOST_HANDLER_FRAMES), strict=False):
                 if task.owns(int(frame.read_register("sp"))):
                     return True
