@@ -64,7 +64,7 @@ check-long:
 
 lint:
 	$(call prepare,test bench servers lint)
-	@cmake --build "$$BUILD" --target nudge-cross-runtime-configure
+	@cmake --build "$$BUILD" --target nudge-cross-runtime-configure nudge-riscv64-runtime-configure
 	@scripts/lint.sh "$$BUILD"
 
 install: all

@@ -1,5 +1,5 @@
 # What any pass needs to emit a probe. The benchmark's baselines use it too.
-add_library(nudge-probe STATIC cost.cpp libc.cpp probe.cpp stub.cpp)
+add_library(nudge-probe STATIC cost.cpp libc.cpp mode.cpp probe.cpp stub.cpp)
 target_include_directories(nudge-probe PUBLIC . ../runtime)
 target_include_directories(nudge-probe SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 # No RTTI and no libLLVM of its own: the plugin takes LLVM from whichever program loads it.

@@ -1,6 +1,7 @@
 #include "cost.h"
 
 #include "libc.h"
+#include "mode.h"
 #include "probe.h"
 
 #include "llvm/Analysis/TargetTransformInfo.h"
@@ -75,8 +76,11 @@ Cost callCost(const CallBase &Call, const FunctionCosts &Callees) {
                                                              "strlen")
     return libraryCost(ShortStringCall);
   if (Callee->isDeclarationForLinker()) {
-    if (auto Facts = findLibraryFunction(Callee->getName()))
-      return libraryCost(*Facts);
+    if (auto Facts = findLibraryFunction(Callee->getName())) {
+      // A kernel that shares the budget charges for its own work.
+      bool IsShared = Facts->entersKernel() && hasBudgetRegister(*Call.getModule());
+      return libraryCost(IsShared ? ShortStringCall : *Facts);
+    }
     if (isStandardLibrary(Callee->getName())) {
       Result.Expected = StandardLibraryCost;
       Result.Head = StandardLibraryCost;

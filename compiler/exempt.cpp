@@ -127,4 +127,11 @@ void exemptEarlyCode(Module &M) {
   }
 }
 
+void exemptKernelSections(Module &M) {
+  for (Function &F : M)
+    for (StringRef Prefix : {".noinstr", ".cpuidle", ".head", ".entry"})
+      if (F.getSection().starts_with(Prefix))
+        F.addFnAttr(NoProbesAttribute);
+}
+
 } // namespace nudge

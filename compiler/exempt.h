@@ -16,6 +16,9 @@ void markBoundaries(llvm::Module &M);
 /// and a program's own versions of libc's most basic functions.
 void exemptEarlyCode(llvm::Module &M);
 
+/// Exempts the sections of Linux that may not be instrumented.
+void exemptKernelSections(llvm::Module &M);
+
 } // namespace nudge
 
 #endif

@@ -50,7 +50,7 @@ constexpr Family Families[] = {
      "strptime timegm ctime ctime_r asctime vasprintf swprintf vswprintf sscanf fscanf iconv "
      "fnmatch "
      "inet_pton inet_ntop strerror strerror_r mbstowcs wcstombs strxfrm"},
-    {{6000, false},
+    {{LibraryFunction::SystemCallCost, false},
      "syscall read write pread pread64 pwrite pwrite64 readv writev send sendto sendmsg recv "
      "recvfrom recvmsg lseek lseek64 fcntl fcntl64 ioctl fstat fstat64 close getpid getppid getuid "
      "getrusage clock sched_yield sigprocmask pthread_sigmask epoll_ctl getrandom fflush regexec "

@@ -12,6 +12,9 @@ namespace nudge {
 struct LibraryFunction {
   unsigned Cost; ///< Of a typical call, in units of work.
   bool Sleeps;
+
+  static constexpr unsigned SystemCallCost = 6000;
+  bool entersKernel() const { return Sleeps || Cost >= SystemCallCost; }
 };
 
 /// memcpy, strlen and the like, on the short input that is usual.

@@ -2,6 +2,7 @@
 
 #include "exempt.h"
 #include "holds.h"
+#include "mode.h"
 #include "plan.h"
 #include "probe.h"
 #include "report.h"
@@ -37,9 +38,32 @@ FunctionAnalysisManager &functionAnalyses(Module &M, ModuleAnalysisManager &Anal
   return Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
 }
 
+// All that a mode needs beside its probes.
+void prepare(Module &M) {
+  markBoundaries(M);
+  switch (modeOf(M)) {
+  case Mode::Clock:
+    exemptEarlyCode(M);
+    insertHolds(M);
+    redirectCallbacks(M);
+    redirectBulkCalls(M);
+    redirectShortSections(M);
+    break;
+  case Mode::Polled: // No handler runs in the program, so nothing has to be held off.
+    exemptEarlyCode(M);
+    redirectBulkCalls(M);
+    markPolled(M);
+    break;
+  case Mode::Kernel:
+    exemptKernelSections(M);
+    break;
+  }
+}
+
 } // namespace
 
 PreservedAnalyses MarkPass::run(Module &M, ModuleAnalysisManager & /*Analyses*/) {
+  recordMode(M);
   markBoundaries(M);
   markWrittenCalls(M);
   return PreservedAnalyses::none();
@@ -50,9 +74,8 @@ PreservedAnalyses ProbePass::run(Module &M, ModuleAnalysisManager &Analyses) {
   // The device's half of a CUDA or HIP file.
   if (Target.isGPU())
     return PreservedAnalyses::all();
-  if (!isSupported(Target)) {
-    M.getContext().emitError("nudge supports 64-bit Linux on x86-64 and aarch64, not the target '" +
-                             Target.str() + "'");
+  if (StringRef Supported = unmetTarget(M); !Supported.empty()) {
+    M.getContext().emitError(Supported + ", not the target '" + Target.str() + "'");
     return PreservedAnalyses::all();
   }
 
@@ -62,13 +85,7 @@ PreservedAnalyses ProbePass::run(Module &M, ModuleAnalysisManager &Analyses) {
     return PreservedAnalyses::all();
   }
 
-  markBoundaries(M);
-  exemptEarlyCode(M);
-  insertHolds(M);
-  redirectCallbacks(M);
-  redirectBulkCalls(M);
-  redirectShortSections(M);
-
+  prepare(M);
   FunctionAnalysisManager &Functions = functionAnalyses(M, Analyses);
   Functions.clear();
   forEachPlan(M, Functions, [&](Function &F, const Plan &P) {

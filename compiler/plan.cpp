@@ -1,6 +1,7 @@
 #include "plan.h"
 
 #include "flow.h"
+#include "mode.h"
 #include "paths.h"
 
 #include "llvm/Analysis/BranchProbabilityInfo.h"
@@ -71,7 +72,8 @@ private:
 };
 
 Plan Planner::run() && {
-  probeCallback();
+  if (modeOf(*F.getParent()) != Mode::Kernel) // It has no library without probes.
+    probeCallback();
   probeAfterSpecialCalls();
   cutIrreducibleCycles();
   shapeLoops();
@@ -79,8 +81,9 @@ Plan Planner::run() && {
   probeReturnFromRecursion();
   boundAndCharge();
   relieveCallers();
-  for (const Loop *L : Loops)
-    choosePromoted(*L);
+  if (!hasBudgetRegister(*F.getParent()))
+    for (const Loop *L : Loops)
+      choosePromoted(*L);
   summarize();
   return std::move(Graph.Result);
 }

@@ -1,6 +1,7 @@
 #include "probe.h"
 
 #include "abi.h"
+#include "mode.h"
 #include "stub.h"
 
 #include "llvm/IR/InlineAsm.h"
@@ -31,6 +32,27 @@ Value *addressOf(IRBuilderBase &B, unsigned Offset) {
   return B.CreateConstInBoundsGEP1_32(B.getInt8Ty(), State, Offset);
 }
 
+// The operand by which intrinsics name the budget's register, or null if it is in memory.
+Value *budgetRegister(IRBuilderBase &B) {
+  LLVMContext &Context = B.getContext();
+  if (!hasBudgetRegister(*B.GetInsertBlock()->getModule()))
+    return nullptr;
+  return MetadataAsValue::get(Context, MDNode::get(Context, MDString::get(Context, "gp")));
+}
+
+// With the intrinsics, the code generator would subtract in another register, and then move.
+Value *chargeInPlace(IRBuilderBase &B, Value *Amount) {
+  const auto *Known = dyn_cast<ConstantInt>(Amount);
+  bool IsSmall = Known && isInt<12>(-Known->getSExtValue());
+  auto *Type = FunctionType::get(B.getInt64Ty(), {B.getInt64Ty()}, /*isVarArg=*/false);
+  CallInst *Call =
+      B.CreateCall(InlineAsm::get(Type, IsSmall ? "addi gp, gp, $1" : "sub gp, gp, $1",
+                                  IsSmall ? "={x3},i" : "={x3},r", /*hasSideEffects=*/true),
+                   {IsSmall ? B.CreateNeg(Amount) : Amount});
+  Call->setDoesNotThrow();
+  return Call;
+}
+
 // An alloca that is left behind when the entry block is split would become a dynamic one.
 void hoistAllocasAbove(Instruction &Split) {
   if (!Split.getParent()->isEntryBlock())
@@ -43,7 +65,7 @@ void hoistAllocasAbove(Instruction &Split) {
 
 } // namespace
 
-const ThreadField Budget = {offsetof(nudge_abi_thread, budget), 64};
+const BudgetField Budget = {{offsetof(nudge_abi_thread, budget), 64}};
 const ThreadField Held = {offsetof(nudge_abi_thread, held), 32};
 const ThreadField Armed = {offsetof(nudge_abi_thread, armed), 32};
 
@@ -64,6 +86,19 @@ Value *ThreadField::load(IRBuilderBase &B) const {
 
 void ThreadField::store(IRBuilderBase &B, Value *V) const {
   B.CreateStore(V, addressOf(B, Offset), /*isVolatile=*/true);
+}
+
+Value *BudgetField::load(IRBuilderBase &B) const {
+  if (Value *Register = budgetRegister(B))
+    return B.CreateIntrinsic(Intrinsic::read_volatile_register, {B.getInt64Ty()}, {Register});
+  return InMemory.load(B);
+}
+
+void BudgetField::store(IRBuilderBase &B, Value *V) const {
+  if (Value *Register = budgetRegister(B))
+    B.CreateIntrinsic(Intrinsic::write_register, {B.getInt64Ty()}, {Register, V});
+  else
+    InMemory.store(B, V);
 }
 
 bool isBudgetAccess(const Instruction &I) {
@@ -140,6 +175,8 @@ void ProbeEmitter::insertSpread(ArrayRef<Instruction *> Jumps, uint64_t Charge) 
 }
 
 Value *ProbeEmitter::charge(IRBuilderBase &B, Value *Amount) {
+  if (budgetRegister(B))
+    return chargeInPlace(B, Amount);
   Value *Left = B.CreateSub(Budget.load(B), Amount, "budget");
   Budget.store(B, Left);
   return Left;

@@ -36,7 +36,15 @@ struct ThreadField {
   void store(llvm::IRBuilderBase &B, llvm::Value *V) const;
 };
 
-extern const ThreadField Budget;
+/// The budget is such a field, unless the mode has a register for it.
+struct BudgetField {
+  ThreadField InMemory;
+
+  llvm::Value *load(llvm::IRBuilderBase &B) const;
+  void store(llvm::IRBuilderBase &B, llvm::Value *V) const;
+};
+
+extern const BudgetField Budget;
 extern const ThreadField Held;
 extern const ThreadField Armed;
 

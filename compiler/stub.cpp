@@ -1,6 +1,7 @@
 #include "stub.h"
 
 #include "abi.h"
+#include "mode.h"
 
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/InlineAsm.h"
@@ -47,24 +48,58 @@ StringRef aarch64Stub(const Function &F, const TargetTransformInfo &TTI) {
   return HasSVE || hasAssemblyWith(F, {"sve"}) ? "all" : "neon";
 }
 
+StringRef riscvStub(const Function &F, const TargetTransformInfo &TTI) {
+  bool HasVectors = TTI.isTypeLegal(ScalableVectorType::get(Type::getInt32Ty(F.getContext()), 2));
+  return HasVectors ? "vector" : "float";
+}
+
+StringRef stubName(const Function &F, const TargetTransformInfo &TTI) {
+  const Triple &Target = F.getParent()->getTargetTriple();
+  switch (modeOf(*F.getParent())) {
+  case Mode::Clock:
+    break;
+  case Mode::Polled:
+    return "polled";
+  case Mode::Kernel:
+    return "kernel";
+  }
+  if (Target.isX86())
+    return x86Stub(F, TTI);
+  return Target.isRISCV64() ? riscvStub(F, TTI) : aarch64Stub(F, TTI);
+}
+
 } // namespace
 
-bool isSupported(const Triple &Target) {
-  return Target.isOSLinux() && !Target.isX32() &&
-         (Target.getArch() == Triple::x86_64 || Target.getArch() == Triple::aarch64);
+StringRef unmetTarget(const Module &M) {
+  const Triple &Target = M.getTargetTriple();
+  auto IsOneOf = [&](std::initializer_list<Triple::ArchType> Processors) {
+    return Target.isOSLinux() && !Target.isX32() && is_contained(Processors, Target.getArch());
+  };
+  if (modeOf(M) == Mode::Kernel && !IsOneOf({Triple::riscv64}))
+    return "nudge's kernel mode supports Linux on riscv64";
+  if (modeOf(M) == Mode::Polled && !IsOneOf({Triple::x86_64, Triple::riscv64}))
+    return "nudge's polled mode supports 64-bit Linux on x86-64 and riscv64";
+  if (!IsOneOf({Triple::x86_64, Triple::aarch64, Triple::riscv64}))
+    return "nudge supports 64-bit Linux on x86-64, aarch64 and riscv64";
+  return "";
 }
 
 InlineAsm *stubCall(const Function &F, const TargetTransformInfo &TTI) {
-  auto *Signature = FunctionType::get(Type::getVoidTy(F.getContext()), /*isVarArg=*/false);
-  bool IsX86 = F.getParent()->getTargetTriple().isX86();
-  std::string Stub =
-      (NUDGE_ABI_PREFIX "probe_" + (IsX86 ? x86Stub(F, TTI) : aarch64Stub(F, TTI))).str();
-  if (IsX86)
-    return InlineAsm::get(Signature, "call *" + Stub + "@GOTPCREL(%rip)", "~{flags}",
-                          /*hasSideEffects=*/true);
-  return InlineAsm::get(
-      Signature, "adrp x16, :got:" + Stub + "\n\tldr x16, [x16, :got_lo12:" + Stub + "]\n\tblr x16",
-      "~{x16},~{x17},~{lr},~{cc}", /*hasSideEffects=*/true);
+  auto Call = [&](const std::string &Text, StringRef Clobbers) {
+    auto *Signature = FunctionType::get(Type::getVoidTy(F.getContext()), /*isVarArg=*/false);
+    return InlineAsm::get(Signature, Text, Clobbers, /*hasSideEffects=*/true);
+  };
+  const Triple &Target = F.getParent()->getTargetTriple();
+  std::string Stub = (NUDGE_ABI_PREFIX "probe_" + stubName(F, TTI)).str();
+  bool IsDirect = is_contained({Mode::Polled, Mode::Kernel}, modeOf(*F.getParent()));
+  if (Target.isX86())
+    return Call(IsDirect ? "call " + Stub : "call *" + Stub + "@GOTPCREL(%rip)", "~{flags}");
+  if (Target.isRISCV64() && IsDirect)
+    return Call("call t0, " + Stub, "~{x3},~{x5},~{x6},~{x7},~{x28}");
+  if (Target.isRISCV64())
+    return Call("lga t1, " + Stub + "\n\tjalr t0, t1", "~{x5},~{x6},~{x7},~{x28}");
+  return Call("adrp x16, :got:" + Stub + "\n\tldr x16, [x16, :got_lo12:" + Stub + "]\n\tblr x16",
+              "~{x16},~{x17},~{lr},~{cc}");
 }
 
 } // namespace nudge

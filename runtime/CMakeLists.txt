@@ -34,9 +34,14 @@ add_library(nudge-interrupt OBJECT
   interrupt/worker.c
   profile/record.c)
 target_link_libraries(nudge-interrupt PUBLIC nudge-runtime-options)
+set(integers_only -mgeneral-regs-only)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL riscv64)
+  set(integers_only -mno-implicit-float)
+  # clang has no -fno-plt here. The library is bound at load, so its PLT is safe.
+  target_compile_options(nudge-runtime-options INTERFACE -Wno-unused-command-line-argument)
+endif()
 # A probe's stub calls into this file before it has saved any other register.
-set_source_files_properties(interrupt/poll.c PROPERTIES COMPILE_OPTIONS "-mgeneral-regs-only;-O2")
-
+set_source_files_properties(interrupt/poll.c PROPERTIES COMPILE_OPTIONS "${integers_only};-O2")
 
 add_library(nudge-shared SHARED)
 target_link_libraries(nudge-shared PRIVATE nudge-interrupt)
@@ -53,7 +58,7 @@ function(nudge_add_member member)
   add_custom_command(OUTPUT ${member}
     COMMAND ${CMAKE_C_COMPILER}
             $<$<BOOL:${CMAKE_C_COMPILER_TARGET}>:--target=${CMAKE_C_COMPILER_TARGET}>
-            -r -nostdlib -o ${member} ${objects}
+            ${NUDGE_LINKER_FLAG} -r -nostdlib -o ${member} ${objects}
     DEPENDS ${ARGN} ${objects}
     COMMAND_EXPAND_LISTS VERBATIM)
   target_sources(nudge-static PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${member})
@@ -69,5 +74,6 @@ include(task/task.cmake)
 include(io/io.cmake)
 include(posix/posix.cmake)
 include(run/run.cmake)
+include(polled/polled.cmake)
 
 install(TARGETS nudge-shared nudge-static DESTINATION lib)

@@ -4,7 +4,11 @@
  * A probe subtracts its charge from the thread's budget and, if the result is negative, calls a
  * stub. The call goes through the module's own GOT, which is bound at load, and never through the
  * PLT. A stub returns with a budget that is not negative. It keeps every register but the flags
- * and, on aarch64, x16, x17 and x30. It needs no stack alignment, and respects no red zone.
+ * and, on aarch64, x16, x17 and x30, or on riscv64, t0 to t3, where t0 is the return address. It
+ * needs no stack alignment, and respects no red zone.
+ *
+ * In the polled and kernel modes the stub is probe_polled or probe_kernel, and is called directly.
+ * On riscv64 their budget is the register gp.
  *
  * Every symbol carries the version, so that objects of two versions fail to link.
  */
@@ -18,6 +22,7 @@
  * Stubs, by the registers that may be live in the function that calls them.
  *   x86-64:  probe_sse, probe_avx, probe_avx512, probe_all
  *   aarch64: probe_neon, probe_all (with SVE, where the processor has it)
+ *   riscv64: probe_float, probe_vector
  *
  * Stand-ins, which take the arguments of the libc function of the same name.
  *   memmove (for memcpy too), memset: above NUDGE_SHORT_BYTES; they charge, split and probe

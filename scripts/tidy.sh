@@ -7,7 +7,7 @@ set -euo pipefail
 build=$1
 file=$2
 
-for database in "$build" "$build/cross-runtime"; do
+for database in "$build" "$build/cross-runtime" "$build/riscv64-runtime"; do
   if grep -qsF "/$file\"" "$database/compile_commands.json"; then
     exec clang-tidy-22 --quiet -p "$database" "$file"
   fi

@@ -13,8 +13,8 @@ Substitutions, beside lit's own:
   %schedules          runs a test of tasks on one worker and on many, with and without stress mode
 
 Features, for REQUIRES: x86_64 or aarch64 (the native processor), cargo, cross, cross-x86_64 or
-cross-aarch64. The slow tests in outside/ run only with --param outside=1, and those of them that
-require the feature long also need --param long=1.
+cross-aarch64, and cross-riscv64 (its runtime and qemu-riscv64). The slow tests in outside/ run only
+with --param outside=1, and those of them that require the feature long also need --param long=1.
 """
 
 import os
@@ -62,6 +62,8 @@ if "long" in lit_config.params:
     config.available_features.add("long")
 if (build / "lib/nudge" / triple / "libnudge.a").exists() and shutil.which(qemu):
     config.available_features.update(["cross", f"cross-{config.cross_arch}"])
+if (build / "lib/nudge/riscv64-linux-gnu/libnudge.a").exists() and shutil.which("qemu-riscv64"):
+    config.available_features.add("cross-riscv64")
 
 config.substitutions += [
     (name, shlex.join(map(str, words)))

@@ -149,9 +149,11 @@ static void outlast_change_of_ids(void) {
 }
 
 void nudge_end_restartable_sequences(void) {
+#ifdef RSEQ_SIG /* Without it, as on riscv64 with Debian 12, libc registers none. */
   size_t bytes = __rseq_size < RSEQ_LEAST_BYTES ? RSEQ_LEAST_BYTES : __rseq_size;
   nudge_arch_syscall(SYS_rseq, (long)((char *)__builtin_thread_pointer() + __rseq_offset),
                      (long)bytes, RSEQ_FLAG_UNREGISTER, RSEQ_SIG, 0, 0);
+#endif
 }
 
 static void give_back(struct nudge_block *block) {

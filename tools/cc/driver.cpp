@@ -28,11 +28,16 @@ void appendForLinker(Arguments &command, const Arguments &more) {
     append(command, {"-Xlinker", argument});
 }
 
-void addCompileFlags(Arguments &command) {
+void addCompileFlags(Arguments &command, const Request &request) {
   // Moving /usr/include forward would break the C++ library's #include_next.
   const fs::path include = prefix() / "include";
   append(command, {"-fpass-plugin=" + pluginPath().string(),
                    include == "/usr/include" ? "-idirafter" : "-isystem", include});
+  // Unlike a bare -mllvm, this does not reach the assembler, which has no plugin.
+  if (!request.mode.empty())
+    append(command, {"-Xclang", "-mllvm", "-Xclang", "-nudge-mode=" + request.mode});
+  if (request.mode == "kernel")
+    return;
   // Without it, one large frame could step over the guard below a task's stack.
   command.emplace_back("-fstack-clash-protection");
 }
@@ -59,6 +64,12 @@ void addRuntime(Arguments &command, const Request &request) {
     throw std::runtime_error("there is no runtime for " + arch + " in " + dir +
                              "; 'nudge doctor' lists the targets");
   command.push_back("-L" + dir);
+  if (request.mode == "polled") {
+    if (request.shared)
+      throw std::runtime_error("the polled mode is for programs and static libraries, not -shared");
+    command.emplace_back("-lnudge-polled");
+    return;
+  }
   const Arguments runtime{"-Wl,--push-state,--as-needed", "-lnudge", "-Wl,--pop-state"};
   append(command, runtime);
   // The runtime needs libc and replaces its locks, so it also comes before one that the user names.
@@ -86,20 +97,23 @@ Arguments buildCommand(Language language, Arguments arguments, const char *self)
   arguments = drainResponsePipes(arguments);
   dropSeparator(arguments);
   const Request request = readRequest(arguments);
+  std::erase_if(arguments, [](const std::string &word) { return word.starts_with(modeOption); });
 
   Arguments command{findClang()};
   if (language == Language::Cxx)
     command.emplace_back("--driver-mode=g++");
   append(command, arguments);
-  if (request.incomplete)
+  if (request.incomplete || request.mode == "none")
     return command;
 
   command.emplace_back("--start-no-unused-arguments");
-  addCompileFlags(command);
+  addCompileFlags(command, request);
   // GNU ld refuses bitcode that was overlooked, but lld would link it without probes.
-  if (request.links && (request.lto || request.linker == "lld" || linksBitcode(request)))
+  // On riscv64, GNU ld before 2.41 cannot read clang's objects, and none leaves gp to the probes.
+  const bool needsLld = request.lto || request.linker == "lld" || request.arch == "riscv64";
+  if (request.links && (needsLld || linksBitcode(request)))
     addLinkTimeProbes(command, request, self);
-  if (request.links && !request.relocatable)
+  if (request.links && !request.relocatable && request.mode != "kernel")
     addRuntime(command, request);
   command.emplace_back("--end-no-unused-arguments");
   return command;

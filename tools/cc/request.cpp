@@ -137,6 +137,13 @@ private:
       stops = true;
     } else if (isOneOf(option, {"-static", "--static", "-static-pie"})) {
       request.isStatic = true;
+    } else if (isOneOf(option, {"-shared", "--shared"})) {
+      request.shared = true;
+    } else if (match(modeOption)) {
+      if (!isOneOf(value, {"clock", "polled", "kernel", "none"}))
+        throw std::runtime_error("unknown mode in '" + option +
+                                 "'; the modes are clock, polled, kernel and none");
+      request.mode = value;
     } else if (option == "-flto" || match("-flto=") || option == "-fno-lto") {
       request.lto = option != "-fno-lto";
     } else if (match("--target=") || match("-target")) {

@@ -6,13 +6,18 @@
 
 namespace nudge {
 
+/// nudge's own option, which clang must not see.
+inline constexpr std::string_view modeOption = "-fnudge-mode=";
+
 struct Request {
   bool links = false;       ///< clang will run the linker.
   bool isStatic = false;    ///< -static or -static-pie
+  bool shared = false;      ///< -shared
   bool relocatable = false; ///< -r
   bool lto = false;         ///< -flto, in any form
   bool incomplete = false;  ///< The last option lacks its value, and would take the next argument.
   std::string arch;         ///< The target's processor, if one is named.
+  std::string mode;         ///< From -fnudge-mode, if it is given.
   std::string linker;       ///< From -fuse-ld or --ld-path.
   Arguments files;          ///< Whatever may name a file that the linker reads.
   Arguments libraries;      ///< From -l.
