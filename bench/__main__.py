@@ -13,6 +13,7 @@ from bench.options import core
 from bench.process import BenchError
 from bench.rust import suite as rust
 from bench.servers import suite as servers
+from bench.service import suite as service
 from bench.targets import Target, any_missed, verdict_table
 from bench.tasks import suite as tasks
 
@@ -30,6 +31,7 @@ SUITES: dict[str, Suite] = {
     "tasks": tasks,
     "servers": servers,
     "rust": rust,
+    "service": service,
 }
 
 

@@ -19,3 +19,5 @@ add_custom_command(OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/latency
 
 add_custom_target(nudge-demo ALL
   DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/demo ${CMAKE_CURRENT_BINARY_DIR}/latency)
+
+include(service.cmake)

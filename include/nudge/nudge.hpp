@@ -4,6 +4,7 @@
 
 #include <nudge/interrupt.hpp>
 #include <nudge/nudge.h>
+#include <nudge/service.hpp>
 #include <nudge/source.hpp>
 #include <nudge/sync.hpp>
 #include <nudge/task.hpp>

@@ -1,0 +1,29 @@
+# The examples of background service, built as a user would build them.
+function(nudge_add_example name)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE files)
+  set(sources ${files})
+  list(FILTER sources INCLUDE REGEX "\\.c$")
+  add_custom_command(OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/${name}
+    COMMAND nudge-cc ${flags} ${sources} -o ${name}
+    DEPENDS nudge-cc nudge-shared ${files}
+    COMMENT "Building the example ${name} with nudge-cc"
+    VERBATIM)
+  add_custom_target(nudge-example-${name} ALL DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${name})
+endfunction()
+
+nudge_add_example(flood victim.h
+  flood/flood.h flood/host.c flood/options.c flood/options.h flood/requester.c)
+nudge_add_example(offload victim.h offload/offload.c)
+
+find_program(NUDGE_NVCC nvcc)
+if(NUDGE_NVCC)
+  add_custom_command(OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/flood-gpu
+    COMMAND ${NUDGE_NVCC} -O2 -arch=sm_75 -I${PROJECT_SOURCE_DIR}/include
+            ${CMAKE_CURRENT_SOURCE_DIR}/flood/gpu.cu -o flood-gpu
+            -L$<TARGET_FILE_DIR:nudge-shared> -lnudge
+            -Xlinker -rpath=$<TARGET_FILE_DIR:nudge-shared>
+    DEPENDS nudge-shared flood/flood.h flood/gpu.cu
+    COMMENT "Building the example flood-gpu with nvcc"
+    VERBATIM)
+  add_custom_target(nudge-example-flood-gpu ALL DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/flood-gpu)
+endif()
