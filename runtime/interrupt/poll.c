@@ -227,6 +227,13 @@ __attribute__((used)) static _Unwind_Reason_Code refuse_unwinding(int version,
   (void)version;
   if (!(nudge_self.abi.held & NUDGE_HELD_HANDLER))
     return _URC_CONTINUE_UNWIND; /* It comes from a signal, which could have landed anywhere. */
+  int cancel_type;
+  pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &cancel_type);
+  if (actions & _UA_FORCE_UNWIND && cancel_type == PTHREAD_CANCEL_ASYNCHRONOUS) {
+    nudge_abandon_delivery();
+    nudge_resume(NUDGE_HELD_HANDLER);
+    return _URC_CONTINUE_UNWIND; /* So does this. */
+  }
   if (actions & _UA_FORCE_UNWIND)
     nudge_fail("a thread exited or was cancelled inside a handler; a handler must return");
   nudge_fail("a handler threw an exception; a handler must return");

@@ -8,9 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A carrier that takes longer to start may be short of a block. The thread then asks again. */
-enum { CARRIER_START_NS = 20000000 };
-
 _Thread_local struct nudge_pthread nudge_pthread;
 
 static pthread_key_t end_key;
@@ -40,10 +37,7 @@ static void carry_once(struct nudge_guest *guest) {
 static void carry(void *arg) {
   struct nudge_guest *guest = arg;
   guest->carrier.thread_pointer = __builtin_thread_pointer();
-  uint32_t order = NUDGE_STARTING;
-  if (atomic_compare_exchange_strong(&guest->order, &order, NUDGE_REST))
-    nudge_futex_wake(&guest->order, 1);
-  while ((order = guest->order) != NUDGE_END) {
+  for (uint32_t order; (order = guest->order) != NUDGE_END;) {
     if (order == NUDGE_ENTER)
       carry_once(guest);
     else
@@ -77,7 +71,8 @@ static struct nudge_guest *make_guest(void) {
   guest->guest.thread_pointer = __builtin_thread_pointer();
   guest->thread = &nudge_pthread;
   guest->self = &nudge_self;
-  if (nudge_worker_prepare() != 0 || !(guest->task = nudge_spawn(carry, guest))) {
+  if (nudge_worker_prepare() != 0 ||
+      nudge_spawn_from_outside(carry, guest, true, &guest->task) != 0) {
     free(guest);
     return NULL;
   }
@@ -99,7 +94,6 @@ static void become_guest(void) {
   nudge_pthread.guest = guest;
   nudge_end_restartable_sequences();
   nudge_keeper_start(guest);
-  nudge_futex_wait(&guest->order, NUDGE_STARTING, nudge_deadline(CARRIER_START_NS));
 }
 
 static void end_guest(void) {
@@ -143,8 +137,12 @@ void nudge_guest_return(void) {
   nudge_guest_leave_soon();
 }
 
+static bool wants_home(void) {
+  return nudge_pthread.stays || !nudge_pthread.may_leave;
+}
+
 void nudge_guest_leave_soon(void) {
-  if (!nudge_pthread.may_leave)
+  if (wants_home())
     return;
   nudge_poke(&nudge_self.summoned, true);
   bool has_handlers = nudge_self.schedule && nudge_self.schedule->count;
@@ -159,16 +157,11 @@ bool nudge_run_is_task(void) {
 /* While the runtime holds interrupts off, it is the caller, and is using its worker. */
 void nudge_run_go_home(void) {
   if (!nudge_pthread.lent) {
-    if (nudge_is_summoned())
-      nudge_guest_leave_soon();
+    nudge_guest_leave_soon();
   } else if (nudge_self.abi.held % NUDGE_HELD_SIGNAL < NUDGE_HELD_RUNTIME) {
     nudge_guest_return();
     nudge_set_kernel_mask(nudge_pthread.guest->mask);
   }
-}
-
-static bool wants_home(void) {
-  return nudge_pthread.stays || !nudge_pthread.may_leave;
 }
 
 static enum nudge_news heed(void) {
@@ -199,11 +192,8 @@ static void answer_summons(void) {
     return;
   if (!nudge_pthread.guest)
     shelter(become_guest);
-  struct nudge_guest *guest = nudge_pthread.guest;
-  if (guest && guest->order == NUDGE_STARTING)
-    nudge_poke(&nudge_self.summoned, true);
-  else if (guest)
-    leave(guest);
+  if (nudge_pthread.guest)
+    leave(nudge_pthread.guest);
 }
 
 /* The child is a program with one thread, which has yet to call pthread_create. */

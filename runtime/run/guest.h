@@ -35,7 +35,7 @@ struct nudge_pthread {
 
 extern _Thread_local struct nudge_pthread nudge_pthread;
 
-enum nudge_order { NUDGE_STARTING, NUDGE_REST, NUDGE_ENTER, NUDGE_END };
+enum nudge_order { NUDGE_REST, NUDGE_ENTER, NUDGE_END };
 
 enum { NUDGE_KEEPER_STACK_BYTES = 32 << 10 };
 

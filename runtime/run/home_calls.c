@@ -50,12 +50,6 @@ static void confine(void) {
   stay();
 }
 
-/* The call may change whether the workers suit the thread. */
-static void reconsider(void) {
-  nudge_run_go_home();
-  nudge_guest_leave_soon();
-}
-
 static bool restores_mask(long buffer) {
   return ((const struct __jmp_buf_tag *)buffer)->__mask_was_saved;
 }
@@ -130,8 +124,9 @@ BEFORE(unshare, confine()) BEFORE(setns, confine()) BEFORE(capset, confine())
 BEFORE(setfsuid, confine()) BEFORE(setfsgid, confine()) BEFORE(personality, confine())
 BEFORE(pkey_alloc, confine()) BEFORE(pkey_set, confine())
 
-BEFORE(sched_setaffinity, reconsider()) BEFORE(sched_setscheduler, reconsider())
-BEFORE(sched_setparam, reconsider()) BEFORE(setpriority, reconsider()) BEFORE(nice, reconsider())
+/* The thread leaves home again only if the workers still suit it. */
+AT_HOME(sched_setaffinity) AT_HOME(sched_setscheduler) AT_HOME(sched_setparam)
+AT_HOME(setpriority) AT_HOME(nice)
 
 /* The kernel counts the time of a kernel thread. */
 BEFORE(timer_create, if ((clockid_t)a == CLOCK_THREAD_CPUTIME_ID) stay())
@@ -173,13 +168,11 @@ static void before_system_call(long number, long a, long b) {
   case SYS_sigaltstack:
   case SYS_tgkill:
   case SYS_tkill:
-    nudge_run_go_home();
-    break;
   case SYS_sched_setaffinity:
   case SYS_sched_setattr:
   case SYS_sched_setscheduler:
   case SYS_setpriority:
-    reconsider();
+    nudge_run_go_home();
     break;
   case SYS_io_uring_setup:
   case SYS_perf_event_open:

@@ -30,26 +30,33 @@ static struct host {
   _Atomic unsigned guests;
   int error;
   pthread_t thread;
+  pid_t id;
   nudge_semaphore is_up;
   nudge_semaphore may_end;
   struct placement placement;
 } host;
 
-static struct placement find_placement(void) {
+/* Zero is the caller. */
+static struct placement find_placement(pid_t thread) {
   struct placement found = {0};
-  nudge_arch_syscall(SYS_sched_getaffinity, 0, sizeof found.processors, (long)&found.processors, 0,
-                     0, 0);
-  found.policy = (int)nudge_arch_syscall(SYS_sched_getscheduler, 0, 0, 0, 0, 0, 0);
-  nudge_arch_syscall(SYS_sched_getparam, 0, (long)&found.priority, 0, 0, 0, 0);
-  found.nice = (int)nudge_arch_syscall(SYS_getpriority, PRIO_PROCESS, 0, 0, 0, 0, 0);
+  nudge_arch_syscall(SYS_sched_getaffinity, thread, sizeof found.processors,
+                     (long)&found.processors, 0, 0, 0);
+  found.policy = (int)nudge_arch_syscall(SYS_sched_getscheduler, thread, 0, 0, 0, 0, 0);
+  nudge_arch_syscall(SYS_sched_getparam, thread, (long)&found.priority, 0, 0, 0, 0);
+  found.nice = (int)nudge_arch_syscall(SYS_getpriority, PRIO_PROCESS, thread, 0, 0, 0, 0);
   return found;
+}
+
+static bool are_alike(struct placement a, struct placement b) {
+  return CPU_EQUAL(&a.processors, &b.processors) && a.policy == b.policy &&
+         a.priority == b.priority && a.nice == b.nice;
 }
 
 /* The host is made by a thread that suits, and the workers by the host. */
 void nudge_host_expect_guests(void) {
   if (nudge_host_expects_guests())
     return;
-  host.placement = find_placement();
+  host.placement = find_placement(0);
   nudge_relief_prepare();
   /* The locks must know of every wait from here on. */
   nudge_has_had_tasks = true;
@@ -60,11 +67,11 @@ bool nudge_host_expects_guests(void) {
   return host.expects_guests;
 }
 
+/* The whole process may have been moved since, as by taskset or a cgroup. */
 bool nudge_host_suits_caller(void) {
-  struct placement own = find_placement();
-  return CPU_EQUAL(&own.processors, &host.placement.processors) &&
-         own.policy == host.placement.policy && own.priority == host.placement.priority &&
-         own.nice == host.placement.nice;
+  struct placement own = find_placement(0);
+  return are_alike(own, host.placement) ||
+         (nudge_host_is_running() && are_alike(own, find_placement(host.id)));
 }
 
 bool nudge_host_is_caller(void) {
@@ -102,6 +109,7 @@ static void keep_open(void *arg) {
 static void *run(void *arg) {
   (void)arg;
   is_host = true;
+  host.id = nudge_kernel_thread_id();
   nudge_set_kernel_mask(NUDGE_WORKER_MASK);
   host.error = -nudge_run(&nudge_host_config, keep_open, NULL);
   if (host.error)

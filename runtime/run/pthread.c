@@ -1,5 +1,6 @@
 /* Making threads, and the calls by which one thread acts on another. libc does the work. */
 #include "interrupt/start.h"
+#include "posix/allocator.h"
 #include "run/code.h"
 #include "run/guest.h"
 #include "run/host.h"
@@ -90,7 +91,6 @@ static int recall(pthread_t thread, int error) {
     return error;
   if (pthread_equal(thread, pthread_self())) {
     nudge_run_go_home();
-    nudge_guest_leave_soon();
     return 0;
   }
   /* This call must be safe for a caller that may be cancelled at any moment. */
@@ -128,9 +128,11 @@ NUDGE_RUN_ENTRY pid_t gettid(void) {
 
 /* With no other task to run, the caller may be waiting for a kernel thread. */
 NUDGE_RUN_ENTRY int sched_yield(void) {
-  if (!nudge_run_is_task() || !nudge_worker_has_work(nudge_this_worker()))
+  bool may_switch = nudge_run_is_task() && !nudge_self.abi.held && !nudge_is_disabled() &&
+                    !nudge_is_in_allocator(__builtin_return_address(0));
+  if (!may_switch || !nudge_worker_has_work(nudge_this_worker()))
     nudge_arch_syscall(SYS_sched_yield, 0, 0, 0, 0, 0, 0);
-  if (nudge_run_is_task() && !nudge_self.abi.held && !nudge_is_disabled())
+  if (may_switch)
     nudge_yield();
   return 0;
 }

@@ -63,10 +63,27 @@ void nudge_task_free(nudge_task *task) {
   }
 }
 
-static int spawn_from_outside(void (*function)(void *), void *arg, nudge_task **made) {
+static int give_block(nudge_task *task) {
+  struct nudge_pool *pool = task->pool;
+  struct nudge_free_list blocks = {0};
+  int error = nudge_pool_fetch_blocks(pool, &blocks);
+  if (error) {
+    nudge_task_free(task);
+    return error;
+  }
+  task->block = nudge_free_list_take(&blocks);
+  task->context = task->block->start;
+  nudge_pool_return(pool, &pool->warm, &blocks, SIZE_MAX);
+  return 0;
+}
+
+int nudge_spawn_from_outside(void (*function)(void *), void *arg, bool with_block,
+                             nudge_task **made) {
   if (!nudge_idle_visit())
     return -ESRCH;
   int error = nudge_task_make(nudge_scheduler.pool, function, arg, made);
+  if (!error && with_block)
+    error = give_block(*made);
   if (!error) {
     uint64_t number =
         atomic_fetch_add_explicit(&nudge_idle.outside_spawns, 1, memory_order_relaxed);
@@ -90,7 +107,7 @@ nudge_task *nudge_spawn(void (*function)(void *), void *arg) {
       nudge_sched_ready(task);
     }
   } else if (function) {
-    error = spawn_from_outside(function, arg, &task);
+    error = nudge_spawn_from_outside(function, arg, false, &task);
   }
   if (nudge_unlikely(error))
     errno = -error;

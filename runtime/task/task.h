@@ -53,6 +53,13 @@ struct nudge_task {
 int nudge_task_make(struct nudge_pool *pool, void (*function)(void *), void *arg,
                     nudge_task **made);
 
+/*
+ * nudge_spawn() for a plain thread, with the error as the result. With `with_block` the caller does
+ * all that can fail or allocate, so the task is sure to start.
+ */
+int nudge_spawn_from_outside(void (*function)(void *), void *arg, bool with_block,
+                             nudge_task **made);
+
 /* Frees a task that has ended, or never ran. */
 void nudge_task_free(nudge_task *task);
 

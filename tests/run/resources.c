@@ -1,5 +1,5 @@
-// Many threads at once; threads that block where nudge cannot see; no io_uring; and no descriptors
-// for the workers.
+// Many threads at once; threads that block where nudge cannot see; a change of processors; no
+// io_uring; and no descriptors for the workers.
 //
 // RUN: nudge-cc -O2 %s -o %t && %as-threads --takeover %t
 // RUN: %clang %S/../source/Inputs/refuse.c -o %t.refuse
@@ -10,6 +10,7 @@
 // CHECK-NEXT: the end
 
 #include "Inputs/threads.h"
+#include <dirent.h>
 #include <sys/resource.h>
 
 enum { MANY = 300, READERS = 4 };
@@ -57,6 +58,19 @@ static void unseen_calls(void) {
   }
 }
 
+/* As taskset -a does. Threads are still tasks afterwards. */
+static void whole_process_moves(void) {
+  cpu_set_t set;
+  CPU_ZERO(&set);
+  CPU_SET(sched_getcpu(), &set);
+  DIR *threads = opendir("/proc/self/task");
+  MUST(threads);
+  for (const struct dirent *entry; (entry = readdir(threads));)
+    sched_setaffinity((pid_t)strtol(entry->d_name, NULL, 10), sizeof set, &set);
+  closedir(threads);
+  begin_threads();
+}
+
 static void *compute(void *arg) {
   for (volatile int i = 0; i < 100000; i++)
     ;
@@ -70,6 +84,7 @@ int main(int argc, char **argv) {
   } else {
     RUN(many);
     RUN(unseen_calls);
+    RUN(whole_process_moves);
   }
   say("the end");
 }
