@@ -3,14 +3,15 @@
 //   load poisson PORT SECONDS SEED RATE SHARE:AMOUNT...   UDP requests at RATE a second, open loop
 //   load saturate PORT SECONDS SEED SHARE:AMOUNT...       UDP requests, a fixed number outstanding
 //   load echo PORT SECONDS                                TCP messages, one on each connection
-#include "../runtimes/request.h"
+//
+// With http:PORT, poisson and saturate send HTTP requests instead.
+#include "transport.h"
 
 #include <algorithm>
 #include <array>
 #include <cinttypes>
 #include <cmath>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
+#include <memory>
 #include <optional>
 #include <random>
 #include <span>
@@ -39,52 +40,29 @@ struct Kind {
   std::optional<uint64_t> result;
 };
 
-int connectTo(int type, uint16_t port) {
-  const int socket = ::socket(AF_INET, type, 0);
-  sockaddr_in server{};
-  server.sin_family = AF_INET;
-  server.sin_port = htons(port);
-  server.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-  if (socket < 0 || connect(socket, reinterpret_cast<sockaddr *>(&server), sizeof server) < 0)
-    fail("connect", errno);
-  return socket;
-}
-
 // Sends a random sequence of requests, in which each kind has exactly its share.
 class Client {
 public:
-  Client(uint16_t port, std::vector<Kind> mix, size_t length, std::mt19937_64 &random)
-      : kinds(std::move(mix)), socket(connectTo(SOCK_DGRAM, port)) {
-    const int bufferBytes = 4 << 20;
-    setsockopt(socket, SOL_SOCKET, SO_RCVBUF, &bufferBytes, sizeof bufferBytes);
+  Client(Transport &transport, std::vector<Kind> mix, size_t length, std::mt19937_64 &random)
+      : kinds(std::move(mix)), transport(transport) {
     double share = 0;
     for (size_t kind = 0; kind < kinds.size(); kind++) {
       share += kinds[kind].share;
       sequence.resize(std::lround(share * static_cast<double>(length)), kind);
     }
     std::ranges::shuffle(sequence, random);
-    for (size_t i = 0; i < replies.size(); i++) {
-      vectors[i] = {&replies[i], sizeof(Request)};
-      headers[i].msg_hdr.msg_iov = &vectors[i];
-      headers[i].msg_hdr.msg_iovlen = 1;
-    }
   }
 
   size_t kindOf(uint64_t id) const { return sequence[id % sequence.size()]; }
 
   void sendNext() {
-    const Request request{.id = sent, .amount = kinds[kindOf(sent)].amount, .result = 0};
-    if (send(socket, &request, sizeof request, 0) < 0)
-      fail("send", errno);
+    transport.send({.id = sent, .amount = kinds[kindOf(sent)].amount, .result = 0});
     sent++;
   }
 
   // Returns the replies that have come, without waiting.
   std::span<const Request> receive() {
-    const int count = recvmmsg(socket, headers.data(), headers.size(), MSG_DONTWAIT, nullptr);
-    if (count < 0 && errno != EAGAIN)
-      fail("recvmmsg", errno);
-    const auto fresh = std::span(replies).first(std::max(count, 0));
+    const auto fresh = transport.receive();
     for (const Request &reply : fresh) {
       std::optional<uint64_t> &expected = kinds[kindOf(reply.id)].result;
       if (reply.id >= sent || reply.result != expected.value_or(reply.result))
@@ -107,11 +85,8 @@ public:
   uint64_t answered = 0;
 
 private:
-  int socket;
+  Transport &transport;
   std::vector<size_t> sequence;
-  std::array<Request, outstanding> replies{};
-  std::array<iovec, outstanding> vectors{};
-  std::array<mmsghdr, outstanding> headers{};
 };
 
 // A lost request has an infinite latency.
@@ -125,14 +100,14 @@ void printKind(std::vector<double> &latencies) {
               percentile(50).c_str(), percentile(99).c_str());
 }
 
-void poisson(uint16_t port, double seconds, std::mt19937_64 &random, double rate,
+void poisson(Transport &transport, double seconds, std::mt19937_64 &random, double rate,
              const std::vector<Kind> &mix) {
   // Given their number, Poisson arrivals are independent and uniform in time.
   std::vector<int64_t> due(std::max(std::lround(rate * seconds), 1L));
   const auto lengthNs = static_cast<int64_t>(seconds * 1e9);
   std::ranges::generate(due, [&] { return std::uniform_int_distribution(0L, lengthNs)(random); });
   std::ranges::sort(due);
-  Client client(port, mix, due.size(), random);
+  Client client(transport, mix, due.size(), random);
   std::vector<double> latencyUs(due.size(), INFINITY);
 
   const auto endNs = static_cast<int64_t>(seconds * (1 + graceShare) * 1e9);
@@ -182,10 +157,10 @@ template <class Step> double perSecond(double seconds, Step step) {
   return rate;
 }
 
-void saturate(uint16_t port, double seconds, std::mt19937_64 &random,
+void saturate(Transport &transport, double seconds, std::mt19937_64 &random,
               const std::vector<Kind> &mix) {
   // A short sequence, repeated, keeps the shares exact wherever the run stops.
-  Client client(port, mix, 200, random);
+  Client client(transport, mix, 200, random);
   const double rate = perSecond(seconds, [&] {
     while (client.sent - client.answered < outstanding)
       client.sendNext();
@@ -201,15 +176,10 @@ void saturate(uint16_t port, double seconds, std::mt19937_64 &random,
 // Visits the connections in turn, without a poller, so as to be cheaper than any server.
 void echo(uint16_t port, double seconds) {
   const std::string message(echoBytes, 'e');
-  const auto ask = [&](int socket) {
-    if (send(socket, message.data(), message.size(), MSG_NOSIGNAL) < 0)
-      fail("send", errno);
-  };
+  const auto ask = [&](int socket) { sendOn(socket, message.data(), message.size()); };
   std::array<int, outstanding> sockets;
   for (int &socket : sockets) {
     socket = connectTo(SOCK_STREAM, port);
-    const int on = 1;
-    setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     ask(socket);
   }
   size_t turn = 0;
@@ -235,6 +205,7 @@ void echo(uint16_t port, double seconds) {
   std::fputs("usage: load poisson PORT SECONDS SEED RATE SHARE:AMOUNT...\n"
              "       load saturate PORT SECONDS SEED SHARE:AMOUNT...\n"
              "       load echo PORT SECONDS\n"
+             "With http:PORT, poisson and saturate send HTTP requests.\n"
              "The numbers are above zero, and the shares add up to 1.\n",
              stderr);
   std::exit(2);
@@ -270,7 +241,8 @@ int main(int argc, char **argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
   if (words.size() < 3)
     usage();
-  const auto port = static_cast<uint16_t>(number(words[1], UINT16_MAX));
+  const bool http = words[1].starts_with("http:");
+  const auto port = static_cast<uint16_t>(number(words[1].substr(http ? 5 : 0), UINT16_MAX));
   const double seconds = number(words[2], 60);
   if (words[0] == "echo" && words.size() == 3) {
     echo(port, seconds);
@@ -279,10 +251,16 @@ int main(int argc, char **argv) {
   if (words.size() < 5)
     usage();
   std::mt19937_64 random(static_cast<uint64_t>(number(words[3], 1e15)));
+  std::unique_ptr<Transport> transport;
+  if (http)
+    transport = std::make_unique<Http>(port);
+  else
+    transport = std::make_unique<Udp>(port);
   if (words[0] == "saturate")
-    saturate(port, seconds, random, parseMix(std::span(words).subspan(4)));
+    saturate(*transport, seconds, random, parseMix(std::span(words).subspan(4)));
   else if (words[0] == "poisson")
-    poisson(port, seconds, random, number(words[4], 1e7), parseMix(std::span(words).subspan(5)));
+    poisson(*transport, seconds, random, number(words[4], 1e7),
+            parseMix(std::span(words).subspan(5)));
   else
     usage();
 }

@@ -1,5 +1,6 @@
 """The load generator, against servers that misbehave on purpose. No test needs them to be fast."""
 
+import contextlib
 import json
 import math
 import socket
@@ -7,6 +8,7 @@ import struct
 import subprocess
 import threading
 import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -59,6 +61,31 @@ def test_a_wrong_answer_is_an_error(load):
     done, _ = generate(load, lambda number, _: number)
     assert done.returncode == 1
     assert "a reply is wrong" in done.stderr
+
+
+@pytest.mark.parametrize("status", [200, 500])
+def test_http_requests_name_their_amount_and_need_a_good_reply(load, status):
+    amounts = set()
+
+    class Handler(BaseHTTPRequestHandler):
+        def handle(self):
+            with contextlib.suppress(ConnectionError):
+                while line := self.rfile.readline():
+                    if line.startswith(b"GET"):
+                        amounts.add(int(line.split()[1].split(b"/")[2]))
+                        self.wfile.write(b"HTTP/1.1 %d X\r\n\r\n7\n" % status)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        words = [f"http:{server.server_port}", "0.5", "1", "200", "0.5:1", "0.5:50"]
+        done = subprocess.run([load, "poisson", *words], capture_output=True, text=True)
+        server.shutdown()
+    if status == 200:
+        assert done.returncode == 0
+        assert amounts <= {1, 50}
+        assert sum(it["count"] for it in json.loads(done.stdout)["kinds"]) > 80
+    else:
+        assert "a reply is wrong" in done.stderr
 
 
 @pytest.mark.parametrize(
