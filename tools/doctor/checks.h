@@ -18,6 +18,7 @@ Finding checkLto();
 Finding checkStatic();
 Finding checkCross();
 Finding checkRust();
+Finding checkGo();
 
 Finding checkCycleCounter();
 Finding checkVectorState();

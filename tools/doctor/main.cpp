@@ -20,7 +20,7 @@ constexpr std::array toolchainChecks{
     Check{"clang", checkClang, true},  Check{"interrupts", checkInterrupts, true},
     Check{"lld", checkLinker},         Check{"LTO", checkLto},
     Check{"static link", checkStatic}, Check{"cross target", checkCross},
-    Check{"Rust", checkRust},
+    Check{"Rust", checkRust},          Check{"Go", checkGo},
 };
 
 constexpr std::array machineChecks{

@@ -131,4 +131,11 @@ Finding checkRust() {
   return {version.firstLine() + " has LLVM " NUDGE_LLVM_MAJOR ", as nudge cargo needs"};
 }
 
+Finding checkGo() {
+  const Outcome tried = capture({prefix() / "bin/nudge", "go", "exec", "go", "env", "GOVERSION"});
+  if (!tried.ok)
+    return {tried.firstLine(), "for nudge go, put Go 1.26 or 1.27 on PATH"};
+  return {"nudge's edits fit " + tried.firstLine()};
+}
+
 } // namespace nudge::doctor

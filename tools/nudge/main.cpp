@@ -17,6 +17,7 @@ struct Subcommand {
 constexpr std::array subcommands{
     Subcommand{"cargo", "run cargo, so that the Rust code that it builds has probes"},
     Subcommand{"doctor", "say what this machine supports, and how to fix what is missing"},
+    Subcommand{"go", "build, run or test a Go program with fine-grained preemption"},
     Subcommand{"profile", "show how late a program's interrupts are, and which lines delay them"},
     Subcommand{"run", "run a program with its pthreads as preemptive tasks"},
 };

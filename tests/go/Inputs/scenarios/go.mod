@@ -1,0 +1,3 @@
+module nudge/tests/scenarios
+
+go 1.26
