@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
+from bench.go import suite as go
 from bench.interrupts import suite as interrupts
 from bench.options import core
 from bench.process import BenchError
@@ -32,6 +33,7 @@ SUITES: dict[str, Suite] = {
     "servers": servers,
     "rust": rust,
     "service": service,
+    "go": go,
 }
 
 
