@@ -24,8 +24,8 @@ func must[T any](value T, err error) T {
 }
 
 func eventually(what string, holds func() bool) {
-	for start := time.Now(); !holds(); {
-		if time.Since(start) > time.Minute {
+	for start, tries := time.Now(), 1; !holds(); tries++ {
+		if time.Since(start) > time.Minute && tries > 20 {
 			log.Fatal("it never happened that ", what)
 		}
 	}
