@@ -87,13 +87,16 @@ int nudge_pool_fetch_tasks(struct nudge_pool *pool, struct nudge_free_list *cach
   return error;
 }
 
-int nudge_pool_fetch_blocks(struct nudge_pool *pool, struct nudge_free_list *cache) {
+static size_t least(size_t a, size_t b) {
+  return a < b ? a : b;
+}
+
+int nudge_pool_fetch_blocks(struct nudge_pool *pool, struct nudge_free_list *cache, size_t most) {
   struct nudge_free_list batch = {0};
   nudge_spin_lock(&pool->lock);
-  if (!move(cache, &pool->warm, NUDGE_SLAB_SLOTS / 2)) {
+  if (!move(cache, &pool->warm, least(most, NUDGE_SLAB_SLOTS / 2))) {
     size_t extra = pool->warmed / WARMED_PER_EXTRA;
-    pool->warmed +=
-        move(&batch, &pool->cold, extra < NUDGE_SLAB_SLOTS ? extra + 1 : NUDGE_SLAB_SLOTS);
+    pool->warmed += move(&batch, &pool->cold, least(most, extra + 1));
   }
   nudge_spin_unlock(&pool->lock);
 
@@ -137,7 +140,7 @@ int nudge_pool_open(size_t stack_bytes, unsigned workers, struct nudge_pool **op
     if (grow(pool, false) != 0)
       return -ENOMEM;
   struct nudge_free_list ready = {0};
-  int error = nudge_pool_fetch_blocks(pool, &ready);
+  int error = nudge_pool_fetch_blocks(pool, &ready, NUDGE_SLAB_SLOTS);
   nudge_pool_return(pool, &pool->warm, &ready, ready.count);
   return error;
 }

@@ -53,7 +53,7 @@ int nudge_pool_open(size_t stack_bytes, unsigned workers, struct nudge_pool **op
 
 /* Each adds to an empty cache, or returns -ENOMEM or -EAGAIN. Only the first keeps errno. */
 int nudge_pool_fetch_tasks(struct nudge_pool *pool, struct nudge_free_list *cache, size_t count);
-int nudge_pool_fetch_blocks(struct nudge_pool *pool, struct nudge_free_list *cache);
+int nudge_pool_fetch_blocks(struct nudge_pool *pool, struct nudge_free_list *cache, size_t most);
 
 /* Moves up to `count` from a cache to `list`, which is the pool's `tasks` or `warm`. */
 void nudge_pool_return(struct nudge_pool *pool, struct nudge_free_list *list,

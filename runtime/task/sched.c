@@ -353,7 +353,8 @@ static void retry(struct nudge_timer *timer) {
 
 /* Returns false if the task has to wait. Meanwhile spawns fail. */
 static bool fetch_block_for(struct nudge_worker *worker, nudge_task *task) {
-  int error = nudge_pool_fetch_blocks(nudge_scheduler.pool, &worker->cache.blocks);
+  int error =
+      nudge_pool_fetch_blocks(nudge_scheduler.pool, &worker->cache.blocks, NUDGE_SLAB_SLOTS);
   worker->now = nudge_ticks();
   begin_quantum(worker, false);
   if (error) {

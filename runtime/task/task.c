@@ -63,17 +63,16 @@ void nudge_task_free(nudge_task *task) {
   }
 }
 
+/* A pool has a block for each task, but spares only for the workers' caches. So take just one. */
 static int give_block(nudge_task *task) {
-  struct nudge_pool *pool = task->pool;
   struct nudge_free_list blocks = {0};
-  int error = nudge_pool_fetch_blocks(pool, &blocks);
+  int error = nudge_pool_fetch_blocks(task->pool, &blocks, 1);
   if (error) {
     nudge_task_free(task);
     return error;
   }
   task->block = nudge_free_list_take(&blocks);
   task->context = task->block->start;
-  nudge_pool_return(pool, &pool->warm, &blocks, SIZE_MAX);
   return 0;
 }
 
