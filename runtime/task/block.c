@@ -109,7 +109,8 @@ static void take_unique_id(void) {
   clockid_t before;
   pthread_getcpuclockid(pthread_self(), &before);
   volatile pid_t *words = (volatile pid_t *)pthread_self();
-  for (int i = 0; i < DESCRIPTOR_WORDS; i++) {
+  /* An odd word may be the upper half of the block's pointer to itself, which looks like an id. */
+  for (int i = nudge_peek(&id_word); i < DESCRIPTOR_WORDS; i += 2) {
     if (words[i] != own)
       continue;
     words[i] = unique;
