@@ -41,7 +41,7 @@ static bool can_start_programs(const struct link_map *program) {
                                       "execve", "execvp",       "execvpe",     "fexecve",
                                       "popen",  "posix_spawnp", "posix_spawn", "system"};
   struct nudge_strings strings = nudge_module_strings(program);
-  for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+  for (size_t i = 0; strings.start && i < sizeof names / sizeof *names; i++)
     if (memmem(strings.start, strings.bytes, names[i], strlen(names[i]) + 1))
       return true;
   return false;

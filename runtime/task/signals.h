@@ -11,7 +11,7 @@
 
 /* A mask as the kernel has it, with libc's own two signals. */
 #define NUDGE_ALL_SIGNALS UINT64_MAX
-#define NUDGE_SIGNAL_BIT(number) (UINT64_C(1) << ((number) - 1))
+#define NUDGE_SIGNAL_BIT(number) (UINT64_C(1) << ((unsigned)((number) - 1) % 64))
 
 enum { NUDGE_CANCEL_SIGNAL = __SIGRTMIN, NUDGE_SET_IDS_SIGNAL };
 

@@ -60,7 +60,10 @@ void waitForThread() {
 void waitForLine() {
   int ends[2];
   MUST(pipe(ends) == 0);
-  (void)getc(fdopen(ends[0], "r"));
+  FILE *file = fdopen(ends[0], "r");
+  MUST(file);
+  (void)getc(file);
+  (void)fclose(file);
 }
 
 void testInLoop() {

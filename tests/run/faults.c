@@ -141,7 +141,9 @@ static void interrupt_read(unsigned flags) {
   MUST(pipe(ends) == 0);
   on(SIGUSR1, note, flags);
   ready = handled = 0;
-  pthread_t thread = start(read_line, fdopen(ends[0], "r"));
+  FILE *file = fdopen(ends[0], "r");
+  MUST(file);
+  pthread_t thread = start(read_line, file);
   await_flag(&ready, 1);
   for (int sent = 1; peek(&ready) < 2 && (!flags || sent <= 3); sent++) {
     dawdle();
@@ -151,6 +153,7 @@ static void interrupt_read(unsigned flags) {
   }
   MUST(write(ends[1], "x", 1) == 1);
   SHOW(finish(thread));
+  (void)fclose(file);
 }
 
 static void out_of_reach(void) {

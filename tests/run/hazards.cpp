@@ -117,7 +117,7 @@ void barriers() {
       if (number == 0)
         is_blocked(SIGINT); // This one waits at home.
       arrivals++;
-      if (pthread_barrier_wait(all[i]) == PTHREAD_BARRIER_SERIAL_THREAD) {
+      if (pthread_barrier_wait(all[i]) != 0) {
         serial++;
         pthread_barrier_destroy(all[i]);
         delete all[i];

@@ -92,7 +92,7 @@ static void stacks(void) {
   void *own = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   SHOW(with_stack(look_at_stack, own, BYTES));
   MUST(munmap(own, BYTES) == 0);
-  SHOW(with_stack(look_at_stack, NULL, 64 << 10));
+  SHOW(with_stack(look_at_stack, NULL, 128 << 10));
   SHOW(with_stack(idle, NULL, PTHREAD_STACK_MIN));
   SHOW(with_stack(use_much_stack, NULL, 32 << 20));
   look_at_stack(NULL);
@@ -225,6 +225,7 @@ static void say_end(void) {
 
 int main(void) {
   begin_threads();
+  SHOW(errno);
   RUN(joins);
   RUN(storage);
   RUN(stacks);

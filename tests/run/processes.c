@@ -56,7 +56,7 @@ static void *start_children(void *arg) {
   SHOW(status_of(child));
 
   be_a_task();
-  child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+  child = vfork(); /* NOLINT(clang-analyzer-security.*,bugprone-unsafe-functions) */
   if (child == 0) {
     execl(program, program, "child", "with", "more", "arguments", "than", "registers", "can",
           "hold", NULL);

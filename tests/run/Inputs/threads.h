@@ -17,6 +17,8 @@
 #include <time.h>
 #include <unistd.h>
 
+/* NOLINTBEGIN(modernize-use-nullptr): C reads this file too. */
+
 #define SHOW(value) dprintf(STDOUT_FILENO, "%s = %ld\n", #value, (long)(value))
 #define MUST(condition) ((condition) ? (void)0 : give_up(#condition, __LINE__))
 #define RUN(test) (say(#test), test())
@@ -116,5 +118,7 @@ static inline void on(int number, void (*handler)(int, siginfo_t *, void *), uns
   action.sa_flags = (int)(SA_SIGINFO | flags);
   MUST(sigaction(number, &action, NULL) == 0);
 }
+
+/* NOLINTEND(modernize-use-nullptr) */
 
 #endif
