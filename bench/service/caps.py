@@ -1,6 +1,7 @@
 """Whether the governor holds a cap under a flood, and how much of the cap it uses."""
 
 import argparse
+import itertools
 from collections import defaultdict
 from statistics import median
 
@@ -8,11 +9,9 @@ from bench.report import table, write_json
 from bench.service.flood import CAPS, Figures, run_flood
 from bench.targets import Target, as_data, worst_of
 
-_SINGLE = {"faults": "--only faults", "ring": "--only ring"}
-_FLOODS = {**_SINGLE, "both": ""}
-_UNCAPPED = ("", "--coalesce 13")
-_MINIMUM = 100_000
-_GUARANTEED = f"--cap 1 --min-rate {_MINIMUM}"
+_FLOODS = {"faults": "--only faults", "ring": "--only ring", "both": ""}
+# With both floods the mix of cheap and dear requests varies, so a request has no one cost.
+_SINGLE = ("faults", "ring")
 
 # By flood and policy.
 _Results = dict[tuple[str, str], Figures]
@@ -20,32 +19,31 @@ _Results = dict[tuple[str, str], Figures]
 
 def _measure(options: argparse.Namespace) -> _Results:
     """The cases take turns. Each figure is the median of its runs."""
-    cases = [
-        *((flood, policy, 1) for flood in _SINGLE for policy in _UNCAPPED),
-        *((flood, f"--cap {cap}", 3) for flood in _FLOODS for cap in CAPS),
-        *((flood, f"--cap {cap} --back-off", 1) for flood in _SINGLE for cap in CAPS),
-        ("ring", _GUARANTEED, 1),
-    ]
     runs = defaultdict(list)
+
+    def add(flood: str, policy: str, rounds: int = 1, phase_ms: int = 60) -> Figures:
+        words = f"{_FLOODS[flood]} {policy}".split()
+        figures = run_flood(options, *words, rounds=rounds, phase_ms=phase_ms)
+        runs[flood, policy].append(figures)
+        return figures
+
     for _ in range(options.repeats):
-        for flood, policy, rounds in cases:
-            words = f"{_FLOODS[flood]} {policy}".split()
-            runs[flood, policy].append(run_flood(options, *words, rounds=rounds, phase_ms=80))
+        for flood, cap in itertools.product(_SINGLE, CAPS):
+            # A request's cost drifts with the machine, so it is taken between the runs it judges.
+            paying = add(flood, f"--cap {cap}", rounds=3)
+            uncapped = add(flood, "")
+            batched = add(flood, "--coalesce 100")
+            backing_off = add(flood, f"--cap {cap} --back-off")
+            for figures in (paying, backing_off):
+                for name, free in (("use", uncapped), ("batched use", batched)):
+                    figures[name] = figures["served"] / (cap * free["served"] / free["busy"])
+        for cap in CAPS:
+            add("both", f"--cap {cap}", rounds=3)
+        add("ring", "--cap 1 --min-rate 100000")
     return {
         case: {name: median(run[name] for run in figures) for name in figures[0]}
         for case, figures in runs.items()
     }
-
-
-def _use_of_cap(results: _Results, flood: str, policy: str) -> float | None:
-    """The rate over what the cap could serve, at the least cost that a request has without one.
-
-    With both floods the mix of cheap and dear requests varies, so there is no such cost.
-    """
-    if flood not in _SINGLE or policy in (*_UNCAPPED, _GUARANTEED):
-        return None
-    best = max(results[flood, it]["served"] / results[flood, it]["busy"] for it in _UNCAPPED)
-    return results[flood, policy]["served"] / (best * int(policy.split()[1]))
 
 
 def _judge(results: _Results) -> list[Target]:
@@ -53,7 +51,7 @@ def _judge(results: _Results) -> list[Target]:
     for cap in CAPS:
         policy = f"--cap {cap}"
         lost = {flood: 1 - results[flood, policy]["speed"] / 100 for flood in _FLOODS}
-        used, worst = min((_use_of_cap(results, it, policy) or 0, it) for it in _SINGLE)
+        used, worst = min((results[it, policy]["use"], it) for it in _SINGLE)
         targets += [
             worst_of(f"Victim's slowdown, cap of {cap}%", (cap + 1) / 100, lost),
             Target(f"Use of a cap of {cap}%", 0.9, used, note=worst, at_least=True),
@@ -69,11 +67,12 @@ def run(options: argparse.Namespace) -> list[Target]:
             f"{100 - figures['speed']:.1f}%",
             f"{figures['busy']:.2f}%",
             f"{figures['served']:,.0f}",
-            "" if (used := _use_of_cap(results, flood, policy)) is None else f"{used:.0%}",
+            *(f"{figures[it]:.0%}" if it in figures else "" for it in ("use", "batched use")),
         ]
         for (flood, policy), figures in results.items()
     ]
-    print(table(["Flood and policy", "slowdown", "busy", "requests/s", "use of cap"], rows))
+    header = ["Flood and policy", "slowdown", "busy", "requests/s", "use of cap", "against batches"]
+    print(table(header, rows))
     targets = _judge(results)
     data = [{"flood": flood, "policy": policy, **it} for (flood, policy), it in results.items()]
     write_json(options.work / "service-caps.json", {"runs": data, "targets": as_data(targets)})

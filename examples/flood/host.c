@@ -111,7 +111,17 @@ struct totals {
   double ns, cpu_ns, served, busy_ns, turns;
 };
 
+/* Under a cap the work comes in bursts, so counting starts and stops at the end of one. */
+static void await_pause(void) {
+  uint64_t pauses = nudge_service_read(service).pauses;
+  uint64_t end = nudge_deadline(options.phase_ns);
+  while (pauses && !options.idle && nudge_service_read(service).pauses == pauses &&
+         nudge_now() < end)
+    compute();
+}
+
 static void add_now(struct totals *totals, double sign) {
+  await_pause();
   struct timespec cpu;
   clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu);
   nudge_service_counters counters = nudge_service_read(service);

@@ -10,8 +10,6 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-enum { BATCH = 16 };
-
 struct pager {
   int fd;
   uint64_t address, bytes, page_bytes;
@@ -39,41 +37,62 @@ int nudge_faults_open(void *address, size_t bytes) {
   return nudge_api_end(saved_errno, open_faults(address, bytes));
 }
 
-/* If the page is there by now, or its mapping has changed, the thread is woken to try again. */
-static void resolve(const struct pager *pager, uint64_t address) {
-  struct uffdio_range range = {address & -pager->page_bytes, pager->page_bytes};
+/* It fails if the page is there by now or its mapping has changed. The thread then tries again. */
+static void fill(const struct pager *pager, struct uffdio_range range) {
   uint64_t offset = range.start - pager->address;
   const void *contents = offset < pager->bytes ? pager->page(pager->arg, offset) : NULL;
-  struct uffdio_copy copy = {.dst = range.start, .src = (uintptr_t)contents, .len = range.len};
-  struct uffdio_zeropage zeros = {.range = range};
-  if (contents ? ioctl(pager->fd, UFFDIO_COPY, &copy) : ioctl(pager->fd, UFFDIO_ZEROPAGE, &zeros))
-    ioctl(pager->fd, UFFDIO_WAKE, &range);
+  if (contents)
+    ioctl(pager->fd, UFFDIO_COPY,
+          &(struct uffdio_copy){range.start, (uintptr_t)contents, range.len,
+                                .mode = UFFDIO_COPY_MODE_DONTWAKE});
+  else
+    ioctl(pager->fd, UFFDIO_ZEROPAGE,
+          &(struct uffdio_zeropage){range, .mode = UFFDIO_ZEROPAGE_MODE_DONTWAKE});
 }
 
-static void handle(const struct pager *pager, const struct uffd_msg *message) {
-  if (message->event == UFFD_EVENT_PAGEFAULT)
-    resolve(pager, message->arg.pagefault.address);
-  else if (message->event == UFFD_EVENT_FORK) /* The read has given the host a descriptor. */
-    close((int)message->arg.fork.ufd);
+static struct uffdio_range hull_of(const struct uffdio_range *ranges, size_t count) {
+  uint64_t low = UINT64_MAX, high = 0;
+  for (size_t i = 0; i < count; i++) {
+    low = ranges[i].start < low ? ranges[i].start : low;
+    high = ranges[i].start > high ? ranges[i].start : high;
+  }
+  return (struct uffdio_range){low, high - low + ranges[0].len};
+}
+
+/*
+ * Interrupting an idle core costs more than a page does, and one call that wakes many threads does
+ * that once. It is used only if no fault is left unread, since it would wake those for nothing.
+ */
+static void handle(const struct pager *pager, const struct uffd_msg *messages, size_t count,
+                   bool drained) {
+  struct uffdio_range ranges[NUDGE_LARGEST_BATCH];
+  size_t faults = 0;
+  for (const struct uffd_msg *message = messages; message < messages + count; message++) {
+    if (message->event == UFFD_EVENT_PAGEFAULT) {
+      ranges[faults] = (struct uffdio_range){message->arg.pagefault.address & -pager->page_bytes,
+                                             pager->page_bytes};
+      fill(pager, ranges[faults++]);
+    } else if (message->event == UFFD_EVENT_FORK) { /* The read has given the host a descriptor. */
+      close((int)message->arg.fork.ufd);
+    }
+  }
+  if (drained && faults) {
+    ranges[0] = hull_of(ranges, faults);
+    faults = 1;
+  }
+  for (size_t i = 0; i < faults; i++)
+    ioctl(pager->fd, UFFDIO_WAKE, &ranges[i]);
 }
 
 static int serve_faults(void *arg, unsigned most) {
   const struct pager *pager = arg;
-  struct uffd_msg messages[BATCH];
-  unsigned served = 0;
-  while (served < most) {
-    size_t wanted = most - served < BATCH ? most - served : BATCH;
-    ssize_t got = nudge_read_now(pager->fd, messages, wanted * sizeof *messages);
-    if (got < 0)
-      return got == -EAGAIN || got == -EINTR || served ? (int)served : -1;
-    size_t count = (size_t)got / sizeof *messages;
-    for (size_t i = 0; i < count; i++)
-      handle(pager, &messages[i]);
-    served += count;
-    if (count < wanted)
-      break;
-  }
-  return (int)served;
+  struct uffd_msg messages[NUDGE_LARGEST_BATCH];
+  ssize_t got = nudge_read_now(pager->fd, messages, most * sizeof *messages);
+  if (got < 0)
+    return got == -EAGAIN || got == -EINTR ? 0 : -1;
+  size_t count = (size_t)got / sizeof *messages;
+  handle(pager, messages, count, count < most);
+  return (int)count;
 }
 
 static void release(void *arg) {

@@ -3,12 +3,12 @@
 #include <limits.h>
 
 enum {
-  LONGEST_PAUSE_NS = 10000000,
-  LEAST_CREDIT_NS = 2000000,
+  LONGEST_PAUSE_NS = 20000000,
+  LEAST_CREDIT_NS = 5000000,
   FIRST_DELAY_NS = 10000,
   LONGEST_DELAY_NS = 1000000000,
   /* Owed requests are served this far ahead, to make batches, and made up for this far back. */
-  OWED_AHEAD_NS = 200000,
+  OWED_AHEAD_NS = 1000000,
   OWED_BEHIND_NS = 10000000,
   /* A minimum rate may exceed the cap for ever, and must not leave a debt without end. */
   MOST_FORCED_DEBT_NS = 100000000,
@@ -30,13 +30,14 @@ static uint64_t minus(uint64_t a, uint64_t b) {
 }
 
 struct nudge_governor_state nudge_governor_make(const nudge_policy *policy, uint64_t now) {
-  uint64_t pause = least((uint64_t)((double)policy->turn_ns / policy->cap), LONGEST_PAUSE_NS);
+  uint64_t pause = least((uint64_t)(2 * (double)policy->turn_ns / policy->cap), LONGEST_PAUSE_NS);
   bool has_rate = policy->min_rate > 1e9 / LONGEST_GAP_NS;
   return (struct nudge_governor_state){.cap = policy->cap,
                                        .gap = has_rate ? 1e9 / policy->min_rate : 0,
                                        .backs_off = policy->governor == NUDGE_BACK_OFF,
                                        .pause = pause,
                                        .most_credit = most(2 * pause, LEAST_CREDIT_NS),
+                                       .refill = 2 * policy->turn_ns,
                                        .owed_at = has_rate ? now : UINT64_MAX};
 }
 
@@ -70,19 +71,24 @@ bool nudge_governor_charge(struct nudge_governor_state *governor, uint64_t begun
     count_served(governor, begun, served);
 
   bool forced = begun < governor->open_at;
-  uint64_t paid_at = most(governor->paid_at, minus(begun, governor->most_credit)) +
-                     (uint64_t)((double)cost / governor->cap);
+  uint64_t full_credit = minus(begun, governor->most_credit);
+  uint64_t price = (uint64_t)((double)cost / governor->cap);
+  uint64_t paid_at = most(governor->paid_at, full_credit) + price;
+  governor->limiting &= governor->paid_at > full_credit;
   uint64_t limit = ended + MOST_FORCED_DEBT_NS + (FORCED_DEBT_GAPS * (uint64_t)governor->gap);
   if (forced)
     paid_at = least(paid_at, most(governor->paid_at, limit));
   governor->paid_at = paid_at;
 
   if (paid_at <= ended) {
-    governor->open_at = governor->delay = 0;
+    governor->open_at =
+        governor->limiting ? ended + least(governor->refill, (price - cost) / 2) : 0;
+    governor->delay = 0;
     return false;
   }
   if (!governor->backs_off) {
     governor->open_at = paid_at + governor->pause;
+    governor->limiting = true;
   } else if (!forced) {
     governor->delay = least(most(2 * governor->delay, FIRST_DELAY_NS), LONGEST_DELAY_NS);
     governor->open_at = ended + governor->delay;

@@ -4,6 +4,9 @@
  * A turn is earned by its time divided by the cap, and `paid_at` is when all turns so far are. Idle
  * time earns a little credit, so a light load is never delayed. The minimum rate is a second clock
  * of the same kind: when it says that a request is owed, that is served whatever the debt.
+ *
+ * While the cap is what limits the requester, answering sooner gains it nothing, and small turns
+ * waste its share. So until the credit is full again, the queues get time to fill between turns.
  */
 #ifndef NUDGE_SERVICE_GOVERNOR_H
 #define NUDGE_SERVICE_GOVERNOR_H
@@ -15,13 +18,15 @@ struct nudge_governor_state {
   double cap;
   double gap; /* Between requests at the minimum rate. Zero if there is none. */
   bool backs_off;
-  uint64_t pause; /* Beyond the debt, so that the next turn is a whole one. */
+  uint64_t pause; /* Beyond the debt, so that the next turns find warm caches. */
   uint64_t most_credit;
+  uint64_t refill; /* The longest time that the queues get to fill. */
 
   uint64_t paid_at;
   uint64_t open_at;
   uint64_t delay; /* The last one of the back-off. */
   uint64_t owed_at;
+  bool limiting;
 };
 
 /* The policy must have a cap and a length of turn. */
@@ -33,7 +38,7 @@ uint64_t nudge_governor_wait(const struct nudge_governor_state *governor, uint64
 /* How many requests a turn may serve, once there is no wait. */
 unsigned nudge_governor_allowance(const struct nudge_governor_state *governor, uint64_t now);
 
-/* Accounts for a turn. Returns whether the next one is held back. */
+/* Accounts for a turn. Returns whether it has left a debt. */
 bool nudge_governor_charge(struct nudge_governor_state *governor, uint64_t begun, uint64_t ended,
                            uint64_t cost, unsigned served);
 

@@ -20,6 +20,8 @@
 #include <pthread.h>
 #include <sys/types.h>
 
+enum { NUDGE_LARGEST_BATCH = 64 }; /* The most that a feed is asked for. */
+
 /* A reading of a kernel thread's CPU clock, and when it was made. */
 struct nudge_cpu_mark {
   uint64_t cpu, at;

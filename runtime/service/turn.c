@@ -5,14 +5,12 @@
 #include <time.h>
 
 enum {
-  LARGEST_BATCH = 64,
-  BATCHES_A_TURN = 4,
   /* While requests gather, they are counted this many times, and at least this often. */
   COUNTS_A_WAIT = 8,
   LONGEST_COUNT_NS = 50000,
   ENTRY_NS = 200, /* A capped turn also pays for the way from a probe and back. */
-  /* It also pays for the caches that it empties: 3% more at a cap of 25%, where that shows. */
-  POLLUTION_DIVISOR = 8,
+  /* It also pays for the caches that it empties: 1.6% more at a cap of 25%, where that shows. */
+  POLLUTION_DIVISOR = 16,
   MARK_LIFE_NS = 1000000,
   LONGEST_STALL_DEBT_NS = 1000000000,
 };
@@ -80,8 +78,8 @@ static unsigned serve_batch(nudge_service *service, int index, unsigned allowanc
   const nudge_feed *feed = &service->feeds[index];
   uint64_t bit = UINT64_C(1) << index;
   uint64_t *request_ns = &service->request_ns[index];
-  uint64_t fits = *request_ns ? service->policy.turn_ns / BATCHES_A_TURN / *request_ns : 0;
-  unsigned most = (unsigned)least(least(fits + 2, LARGEST_BATCH), allowance);
+  uint64_t fits = *request_ns ? service->policy.turn_ns / *request_ns : 0;
+  unsigned most = (unsigned)least(least(fits + 2, NUDGE_LARGEST_BATCH), allowance);
   service->pending &= ~bit;
   int served = feed->serve(feed->arg, most);
   uint64_t begun = *now;
@@ -138,9 +136,13 @@ void nudge_turn_take(nudge_service *service, uint64_t begun, struct nudge_cpu_ma
   unsigned allowance = capped ? nudge_governor_allowance(&service->governor, begun) : UINT_MAX;
   unsigned served = 0;
   uint64_t now = begun;
+  uint64_t active = 0;
   for (int index;
-       served < allowance && now - begun < policy->turn_ns && (index = next_feed(service)) >= 0;)
-    served += serve_batch(service, index, allowance - served, &now);
+       served < allowance && now - begun < policy->turn_ns && (index = next_feed(service)) >= 0;) {
+    unsigned count = serve_batch(service, index, allowance - served, &now);
+    active |= (uint64_t)(count > 0) << index;
+    served += count;
+  }
   if (!nudge_service_has_work(service))
     service->coalesce_until = 0;
 
@@ -148,6 +150,9 @@ void nudge_turn_take(nudge_service *service, uint64_t begun, struct nudge_cpu_ma
   if (capped) {
     uint64_t charge = cost + (uint64_t)((double)cost * policy->cap / POLLUTION_DIVISOR);
     add(&service->pauses, nudge_governor_charge(&service->governor, begun, now, charge, served));
+    /* A flood will have more, and trying for it is cheaper than watching for it. */
+    if (service->governor.limiting)
+      service->pending |= active;
   }
   add(&service->served, served);
   add(&service->turns, 1);

@@ -78,7 +78,7 @@ int main(void) {
       nudge_policy policy = {.cap = cap, .min_rate = capped_rate / 2};
       struct outcome outcome = flood(policy, cost, length);
       EXPECT(is_near(outcome.share, cap));
-      EXPECT((double)outcome.longest_wait <= (1e9 / policy.min_rate) + (double)(200 * US));
+      EXPECT((double)outcome.longest_wait <= (1e9 / policy.min_rate) + (double)MS);
       policy.min_rate = 1.2 * capped_rate;
       EXPECT(is_near(flood(policy, cost, length).rate, policy.min_rate));
     }

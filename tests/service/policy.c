@@ -48,8 +48,7 @@ static void holds_cap(nudge_policy policy, void (*await_empty)(struct queue *)) 
   while (nudge_service_read(service).served != 400)
     nudge_wait(MS);
   EXPECT(nudge_service_read(service).pauses > 0);
-  /* The back-off serves a request after each delay, even while it is over the cap. */
-  EXPECT(took > (policy.governor == NUDGE_BACK_OFF ? 25 : 30) * MS);
+  EXPECT(took > 25 * MS);
   finish(service, id);
 }
 
@@ -61,7 +60,7 @@ static void keeps_minimum_rate(void) {
   uint64_t begun = now_ns();
   int id = attach(service);
   sleep_until_empty(&queue);
-  EXPECT(now_ns() - begun > 180 * MS);
+  EXPECT(now_ns() - begun > 170 * MS);
   finish(service, id);
 }
 
