@@ -1,5 +1,7 @@
 #include "loops.h"
 
+#include "mode.h"
+
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -155,7 +157,7 @@ LoopPlan planLoop(Loop &L, const LoopBody &Body, ScalarEvolution &SE) {
       !canReshape(L))
     return Plan;
   bool Remainder = isRemainder(L, SE);
-  if (Body.Size <= LargestChunked && !Remainder)
+  if (Body.Size <= LargestChunked && !Remainder && countsWork(*F.getParent()))
     if (std::optional<Count> Counted = findCount(L, SE)) {
       Plan.Kind = Shape::Chunked;
       Plan.Counted = *Counted;

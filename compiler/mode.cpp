@@ -4,6 +4,7 @@
 #include "polled/device.h"
 
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -19,7 +20,9 @@ cl::opt<Mode> Option(StringRef{Name}, cl::desc("What nudge's probes are for"),
                      cl::init(Mode::Clock),
                      cl::values(clEnumValN(Mode::Clock, "clock", "Handlers and preemption"),
                                 clEnumValN(Mode::Polled, "polled", "Polling for the kernel"),
-                                clEnumValN(Mode::Kernel, "kernel", "Polling in the kernel")));
+                                clEnumValN(Mode::Kernel, "kernel", "Polling in the kernel"),
+                                clEnumValN(Mode::Flag, "flag", "Preemption by a timer thread"),
+                                clEnumValN(Mode::Safepoint, "safepoint", "Hardware safepoints")));
 
 } // namespace
 
@@ -32,6 +35,10 @@ void recordMode(Module &M) {
 Mode modeOf(const Module &M) {
   const auto *Flag = mdconst::extract_or_null<ConstantInt>(M.getModuleFlag(Name));
   return Flag ? static_cast<Mode>(Flag->getZExtValue()) : Option.getValue();
+}
+
+bool countsWork(const Module &M) {
+  return !is_contained({Mode::Flag, Mode::Safepoint}, modeOf(M));
 }
 
 bool hasBudgetRegister(const Module &M) {
@@ -53,6 +60,25 @@ void markPolled(Module &M) {
   Mark->setSection(".note.nudge");
   Mark->setAlignment(Align(4));
   appendToUsed(M, {Mark});
+}
+
+FunctionCallee declareFlagMode(Module &M) {
+  return M.getOrInsertFunction(NUDGE_ABI_PREFIX "flag_mode", Type::getVoidTy(M.getContext()));
+}
+
+void markProbes(Module &M) {
+  constexpr StringLiteral Symbol = NUDGE_ABI_PREFIX "all_objects_need_the_same_fnudge_mode";
+  constexpr int FirstPriority = 101;
+  if (M.getNamedValue(Symbol))
+    return;
+  // Linkers accept several definitions of an absolute symbol only if they agree on its value.
+  IRBuilder<> B(M.getContext());
+  GlobalAlias::create(
+      B.getInt8Ty(), /*AddressSpace=*/0, GlobalValue::ExternalLinkage, Symbol,
+      ConstantExpr::getIntToPtr(B.getInt64(1 + to_underlying(modeOf(M))), B.getPtrTy()), &M)
+      ->setVisibility(GlobalValue::HiddenVisibility);
+  if (modeOf(M) == Mode::Flag)
+    appendToGlobalCtors(M, cast<Function>(declareFlagMode(M).getCallee()), FirstPriority);
 }
 
 } // namespace nudge

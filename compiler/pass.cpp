@@ -43,6 +43,7 @@ void prepare(Module &M) {
   markBoundaries(M);
   switch (modeOf(M)) {
   case Mode::Clock:
+  case Mode::Flag:
     exemptEarlyCode(M);
     insertHolds(M);
     redirectCallbacks(M);
@@ -56,6 +57,8 @@ void prepare(Module &M) {
     break;
   case Mode::Kernel:
     exemptKernelSections(M);
+    break;
+  case Mode::Safepoint:
     break;
   }
 }
@@ -88,11 +91,15 @@ PreservedAnalyses ProbePass::run(Module &M, ModuleAnalysisManager &Analyses) {
   prepare(M);
   FunctionAnalysisManager &Functions = functionAnalyses(M, Analyses);
   Functions.clear();
+  bool HasProbes = false;
   forEachPlan(M, Functions, [&](Function &F, const Plan &P) {
+    HasProbes |= !P.Probes.empty() || !P.Loops.empty();
     emitRemarks(F, P);
     rewriteFunction(F, Functions, P);
     Functions.clear(F, F.getName());
   });
+  if (HasProbes && !is_contained({Mode::Polled, Mode::Kernel}, modeOf(M)))
+    markProbes(M);
   for (Function &F : M)
     if (!F.isDeclaration())
       F.addFnAttr(ProbedAttribute);

@@ -81,7 +81,7 @@ Plan Planner::run() && {
   probeReturnFromRecursion();
   boundAndCharge();
   relieveCallers();
-  if (!hasBudgetRegister(*F.getParent()))
+  if (countsWork(*F.getParent()) && !hasBudgetRegister(*F.getParent()))
     for (const Loop *L : Loops)
       choosePromoted(*L);
   summarize();

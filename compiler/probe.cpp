@@ -63,6 +63,19 @@ void hoistAllocasAbove(Instruction &Split) {
       Alloca->moveBefore(Split.getIterator());
 }
 
+// The fast path of a probe.
+Value *isDue(IRBuilderBase &B, uint64_t Charge) {
+  if (countsWork(*B.GetInsertBlock()->getModule()))
+    return B.CreateIsNeg(ProbeEmitter::charge(B, B.getInt64(Charge)));
+  return B.CreateICmpSLE(Budget.load(B), B.getInt64(0));
+}
+
+void insertSafepoint(IRBuilderBase &B) {
+  auto *Signature = FunctionType::get(B.getVoidTy(), /*isVarArg=*/false);
+  B.CreateCall(InlineAsm::get(Signature, "nopl 0x53(%rax)", "", /*hasSideEffects=*/true))
+      ->setDoesNotThrow();
+}
+
 } // namespace
 
 const BudgetField Budget = {{offsetof(nudge_abi_thread, budget), 64}};
@@ -148,10 +161,18 @@ void ProbeEmitter::insertBefore(Instruction *I, uint64_t Charge) {
   while (isa<AllocaInst>(I))
     I = I->getNextNode();
   IRBuilder<> B(I);
-  test(B, charge(B, B.getInt64(Charge)));
+  if (modeOf(*F.getParent()) == Mode::Safepoint)
+    insertSafepoint(B);
+  else
+    callStub(branchRarely(B, isDue(B, Charge)));
 }
 
 void ProbeEmitter::insertSpread(ArrayRef<Instruction *> Jumps, uint64_t Charge) {
+  if (modeOf(*F.getParent()) == Mode::Safepoint) {
+    for (Instruction *Jump : Jumps)
+      insertBefore(Jump, Charge);
+    return;
+  }
   BasicBlock *To = Jumps.front()->getSuccessor(0);
   BasicBlock *Slow = BasicBlock::Create(F.getContext(), "probe.slow", &F);
   IRBuilder<> B(Slow);
@@ -168,7 +189,7 @@ void ProbeEmitter::insertSpread(ArrayRef<Instruction *> Jumps, uint64_t Charge) 
   callStub(B.CreateBr(To));
   for (Instruction *Jump : Jumps) {
     B.SetInsertPoint(Jump);
-    B.CreateCondBr(B.CreateIsNeg(charge(B, B.getInt64(Charge))), Slow, To,
+    B.CreateCondBr(isDue(B, Charge), Slow, To,
                    MDBuilder(F.getContext()).createUnlikelyBranchWeights());
     Jump->eraseFromParent();
   }

@@ -2,6 +2,7 @@
 
 #include "abi.h"
 #include "holds.h"
+#include "mode.h"
 #include "probe.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -70,7 +71,10 @@ Function *createHeldCall(Function &Callee) {
   Module &M = *Callee.getParent();
   Function *F = createHelper(M, Callee.getFunctionType(), "nudge.held." + Callee.getName());
   IRBuilder<> B(BasicBlock::Create(M.getContext(), "", F));
-  B.CreateRet(B.CreateCall(&Callee, SmallVector<Value *, 4>(make_pointer_range(F->args()))));
+  Value *Result = B.CreateCall(&Callee, SmallVector<Value *, 4>(make_pointer_range(F->args())));
+  if (modeOf(M) == Mode::Flag && Callee.getName() == "dlopen")
+    B.CreateCall(declareFlagMode(M))->setDoesNotThrow();
+  B.CreateRet(Result);
   // Releasing the hold on an exception takes a personality routine, which C programs do not link.
   if (all_of(Callee.users(), [&](User *U) {
         auto *Call = dyn_cast<CallBase>(U);

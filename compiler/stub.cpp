@@ -57,6 +57,8 @@ StringRef stubName(const Function &F, const TargetTransformInfo &TTI) {
   const Triple &Target = F.getParent()->getTargetTriple();
   switch (modeOf(*F.getParent())) {
   case Mode::Clock:
+  case Mode::Flag:
+  case Mode::Safepoint:
     break;
   case Mode::Polled:
     return "polled";
@@ -79,6 +81,8 @@ StringRef unmetTarget(const Module &M) {
     return "nudge's kernel mode supports Linux on riscv64";
   if (modeOf(M) == Mode::Polled && !IsOneOf({Triple::x86_64, Triple::riscv64}))
     return "nudge's polled mode supports 64-bit Linux on x86-64 and riscv64";
+  if (modeOf(M) == Mode::Safepoint && !IsOneOf({Triple::x86_64}))
+    return "nudge's safepoint mode supports 64-bit Linux on x86-64";
   if (!IsOneOf({Triple::x86_64, Triple::aarch64, Triple::riscv64}))
     return "nudge supports 64-bit Linux on x86-64, aarch64 and riscv64";
   return "";

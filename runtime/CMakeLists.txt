@@ -25,6 +25,7 @@ add_library(nudge-interrupt OBJECT
   interrupt/fail.c
   interrupt/handler.c
   interrupt/mask.c
+  interrupt/mode.c
   interrupt/poll.c
   interrupt/queue.c
   interrupt/schedule.c

@@ -10,6 +10,9 @@
  * In the polled and kernel modes the stub is probe_polled or probe_kernel, and is called directly.
  * On riscv64 their budget is the register gp.
  *
+ * In the flag mode a probe subtracts nothing, and calls the stub if the budget is not positive.
+ * In the safepoint mode it is `nopl 0x53(%rax)`, and needs no runtime.
+ *
  * Every symbol carries the version, so that objects of two versions fail to link.
  */
 #ifndef NUDGE_ABI_H
@@ -32,6 +35,7 @@
  *
  * void enable_short(int id): nudge_enable(0), where only probed code has run since the disable.
  * void landed(uint32_t held): setjmp has returned with `held` not as it was at the call.
+ * void flag_mode(void): a module in the flag mode calls it as it is loaded, and after a dlopen.
  * void *resolver_enter(void), void resolver_leave(void *): lend an ifunc resolver a thread
  *   pointer. Only the static runtime defines them.
  */

@@ -1,6 +1,6 @@
 #include "posix/allocator.h"
 
-#include "posix/module.h"
+#include "interrupt/module.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Whether this process is one for `nudge run`, and with which options. */
 #include "run/start.h"
 
-#include "posix/module.h"
+#include "interrupt/module.h"
 #include "run/code.h"
 #include "run/guest.h"
 #include "run/host.h"

@@ -113,7 +113,8 @@ Arguments buildCommand(Language language, Arguments arguments, const char *self)
   const bool needsLld = request.lto || request.linker == "lld" || request.arch == "riscv64";
   if (request.links && (needsLld || linksBitcode(request)))
     addLinkTimeProbes(command, request, self);
-  if (request.links && !request.relocatable && request.mode != "kernel")
+  if (request.links && !request.relocatable && request.mode != "kernel" &&
+      request.mode != "safepoint")
     addRuntime(command, request);
   command.emplace_back("--end-no-unused-arguments");
   return command;

@@ -140,9 +140,10 @@ private:
     } else if (isOneOf(option, {"-shared", "--shared"})) {
       request.shared = true;
     } else if (match(modeOption)) {
-      if (!isOneOf(value, {"clock", "polled", "kernel", "none"}))
-        throw std::runtime_error("unknown mode in '" + option +
-                                 "'; the modes are clock, polled, kernel and none");
+      if (!isOneOf(value, {"clock", "flag", "safepoint", "polled", "kernel", "none"}))
+        throw std::runtime_error(
+            "unknown mode in '" + option +
+            "'; the modes are clock, flag, safepoint, polled, kernel and none");
       request.mode = value;
     } else if (option == "-flto" || match("-flto=") || option == "-fno-lto") {
       request.lto = option != "-fno-lto";

@@ -1,6 +1,6 @@
 /* Reading the dynamic section of a loaded program or library. */
-#ifndef NUDGE_POSIX_MODULE_H
-#define NUDGE_POSIX_MODULE_H
+#ifndef NUDGE_INTERRUPT_MODULE_H
+#define NUDGE_INTERRUPT_MODULE_H
 
 #include <link.h>
 #include <stdbool.h>
