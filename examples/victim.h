@@ -69,12 +69,10 @@ __attribute__((noinline, unused)) static void compute(void) {
 static inline double compute_for(uint64_t ns) {
   uint64_t begun = nudge_now();
   uint64_t took = 0;
-  double calls = 0;
-  for (; took < ns; took = nudge_now() - begun) {
+  uint64_t calls = 0;
+  for (; took < ns; took = nudge_now() - begun, calls++)
     compute();
-    calls++;
-  }
-  return calls * 1e9 / (double)took;
+  return (double)calls * 1e9 / (double)took;
 }
 
 static inline int compare_doubles(const void *a, const void *b) {

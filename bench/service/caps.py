@@ -12,6 +12,8 @@ from bench.targets import Target, as_data, worst_of
 _FLOODS = {"faults": "--only faults", "ring": "--only ring", "both": ""}
 # With both floods the mix of cheap and dear requests varies, so a request has no one cost.
 _SINGLE = ("faults", "ring")
+# The rate over what the cap could serve, at a request's cost without a cap, and in full batches.
+_USES = ("use", "batched use")
 
 # By flood and policy.
 _Results = dict[tuple[str, str], Figures]
@@ -21,9 +23,9 @@ def _measure(options: argparse.Namespace) -> _Results:
     """The cases take turns. Each figure is the median of its runs."""
     runs = defaultdict(list)
 
-    def add(flood: str, policy: str, rounds: int = 1, phase_ms: int = 60) -> Figures:
+    def add(flood: str, policy: str, rounds: int = 1) -> Figures:
         words = f"{_FLOODS[flood]} {policy}".split()
-        figures = run_flood(options, *words, rounds=rounds, phase_ms=phase_ms)
+        figures = run_flood(options, *words, rounds=rounds, phase_ms=50)
         runs[flood, policy].append(figures)
         return figures
 
@@ -35,7 +37,7 @@ def _measure(options: argparse.Namespace) -> _Results:
             batched = add(flood, "--coalesce 100")
             backing_off = add(flood, f"--cap {cap} --back-off")
             for figures in (paying, backing_off):
-                for name, free in (("use", uncapped), ("batched use", batched)):
+                for name, free in zip(_USES, (uncapped, batched), strict=True):
                     figures[name] = figures["served"] / (cap * free["served"] / free["busy"])
         for cap in CAPS:
             add("both", f"--cap {cap}", rounds=3)
@@ -51,7 +53,7 @@ def _judge(results: _Results) -> list[Target]:
     for cap in CAPS:
         policy = f"--cap {cap}"
         lost = {flood: 1 - results[flood, policy]["speed"] / 100 for flood in _FLOODS}
-        used, worst = min((results[it, policy]["use"], it) for it in _SINGLE)
+        used, worst = min((results[it, policy][use], it) for it in _SINGLE for use in _USES)
         targets += [
             worst_of(f"Victim's slowdown, cap of {cap}%", (cap + 1) / 100, lost),
             Target(f"Use of a cap of {cap}%", 0.9, used, note=worst, at_least=True),
@@ -67,13 +69,13 @@ def run(options: argparse.Namespace) -> list[Target]:
             f"{100 - figures['speed']:.1f}%",
             f"{figures['busy']:.2f}%",
             f"{figures['served']:,.0f}",
-            *(f"{figures[it]:.0%}" if it in figures else "" for it in ("use", "batched use")),
+            *(f"{figures[it]:.0%}" if it in figures else "" for it in _USES),
         ]
         for (flood, policy), figures in results.items()
     ]
     header = ["Flood and policy", "slowdown", "busy", "requests/s", "use of cap", "against batches"]
     print(table(header, rows))
     targets = _judge(results)
-    data = [{"flood": flood, "policy": policy, **it} for (flood, policy), it in results.items()]
+    data = {f"{flood} {policy}".strip(): it for (flood, policy), it in results.items()}
     write_json(options.work / "service-caps.json", {"runs": data, "targets": as_data(targets)})
     return targets

@@ -6,8 +6,8 @@ from bench.process import output
 from bench.report import table, write_json
 from bench.targets import Target
 
-# Microseconds, and percent of jitter. The longest leaves little but the cost of the checks.
-_JOBS = ((2, 0), (2, 50), (20, 0), (20, 50), (1000, 50))
+# Microseconds, and percent of jitter.
+_JOBS = ((2, 0), (2, 50), (20, 0), (20, 50))
 _HEADER = ("job, jitter", "way", "median us", "p99 us", "free %", "jobs/s")
 
 

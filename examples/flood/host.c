@@ -67,9 +67,11 @@ static void start_requester(void) {
   char *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   int ring = add_ring();
   int ends[2];
-  if (pages == MAP_FAILED || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0 ||
-      (requester = fork()) < 0)
-    err(1, "starting the requester");
+  if (pages == MAP_FAILED || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    err(1, "preparing the requester");
+  requester = fork();
+  if (requester < 0)
+    err(1, "fork");
   if (requester == 0)
     be_requester(ring, pages, ends[1]);
   close(ring);
@@ -111,17 +113,21 @@ struct totals {
   double ns, cpu_ns, served, busy_ns, turns;
 };
 
-/* Under a cap the work comes in bursts, so counting starts and stops at the end of one. */
-static void await_pause(void) {
+/* Under a cap the work comes in bursts, so this goes on until one ends. Returns as pass_time(). */
+static double pass_whole_bursts(uint64_t least_ns) {
+  uint64_t begun = nudge_now();
+  double speed = least_ns ? pass_time(least_ns) : 0;
   uint64_t pauses = nudge_service_read(service).pauses;
-  uint64_t end = nudge_deadline(options.phase_ns);
-  while (pauses && !options.idle && nudge_service_read(service).pauses == pauses &&
-         nudge_now() < end)
+  if (!pauses || options.idle)
+    return speed;
+  double calls = speed * (double)(nudge_now() - begun) / 1e9;
+  uint64_t end = nudge_deadline(300 * MS);
+  for (; nudge_service_read(service).pauses == pauses && nudge_now() < end; calls++)
     compute();
+  return calls * 1e9 / (double)(nudge_now() - begun);
 }
 
 static void add_now(struct totals *totals, double sign) {
-  await_pause();
   struct timespec cpu;
   clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu);
   nudge_service_counters counters = nudge_service_read(service);
@@ -148,8 +154,9 @@ static void measure(void) {
       alone = pass_time(options.phase_ns);
     }
     switch_flood(SIGCONT);
+    pass_whole_bursts(0);
     add_now(&totals, -1);
-    speeds[round] = pass_time(options.phase_ns) / alone;
+    speeds[round] = pass_whole_bursts(options.phase_ns) / alone;
     add_now(&totals, 1);
     expect_requester_alive();
   }
@@ -179,7 +186,7 @@ int main(int argc, char **argv) {
   if (options.spread)
     check(-pthread_create(&thread, NULL, serve_on_other_core, NULL), "pthread_create");
 
-  while (nudge_service_read(service).served < 4 * SLOTS) {
+  while (nudge_service_read(service).served < (uint64_t)4 * SLOTS) {
     pass_time(MS);
     expect_requester_alive();
   }

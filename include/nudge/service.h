@@ -29,7 +29,7 @@ typedef enum nudge_place {
 } nudge_place;
 
 typedef enum nudge_governor {
-  NUDGE_PAY_BACK, /* Pauses until the time spent is earned, and that of two more turns. */
+  NUDGE_PAY_BACK, /* Pauses until the time spent is earned, and that of nine more turns. */
   NUDGE_BACK_OFF  /* While over the cap, serves one request after 10 us, the next after 20... */
 } nudge_governor;
 

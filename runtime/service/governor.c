@@ -3,8 +3,9 @@
 #include <limits.h>
 
 enum {
-  LONGEST_PAUSE_NS = 20000000,
-  LEAST_CREDIT_NS = 5000000,
+  PAUSE_TURNS = 9, /* The first turn after a pause is slow, on cold caches. */
+  LONGEST_PAUSE_NS = 90000000,
+  SPARE_CREDIT_NS = 5000000, /* A turn that is late by less than this loses nothing. */
   FIRST_DELAY_NS = 10000,
   LONGEST_DELAY_NS = 1000000000,
   /* Owed requests are served this far ahead, to make batches, and made up for this far back. */
@@ -30,13 +31,14 @@ static uint64_t minus(uint64_t a, uint64_t b) {
 }
 
 struct nudge_governor_state nudge_governor_make(const nudge_policy *policy, uint64_t now) {
-  uint64_t pause = least((uint64_t)(2 * (double)policy->turn_ns / policy->cap), LONGEST_PAUSE_NS);
+  uint64_t pause =
+      least((uint64_t)(PAUSE_TURNS * (double)policy->turn_ns / policy->cap), LONGEST_PAUSE_NS);
   bool has_rate = policy->min_rate > 1e9 / LONGEST_GAP_NS;
   return (struct nudge_governor_state){.cap = policy->cap,
                                        .gap = has_rate ? 1e9 / policy->min_rate : 0,
                                        .backs_off = policy->governor == NUDGE_BACK_OFF,
                                        .pause = pause,
-                                       .most_credit = most(2 * pause, LEAST_CREDIT_NS),
+                                       .most_credit = pause + SPARE_CREDIT_NS,
                                        .refill = 2 * policy->turn_ns,
                                        .owed_at = has_rate ? now : UINT64_MAX};
 }
@@ -72,8 +74,8 @@ bool nudge_governor_charge(struct nudge_governor_state *governor, uint64_t begun
 
   bool forced = begun < governor->open_at;
   uint64_t full_credit = minus(begun, governor->most_credit);
-  uint64_t price = (uint64_t)((double)cost / governor->cap);
-  uint64_t paid_at = most(governor->paid_at, full_credit) + price;
+  uint64_t paid_at =
+      most(governor->paid_at, full_credit) + (uint64_t)((double)cost / governor->cap);
   governor->limiting &= governor->paid_at > full_credit;
   uint64_t limit = ended + MOST_FORCED_DEBT_NS + (FORCED_DEBT_GAPS * (uint64_t)governor->gap);
   if (forced)
@@ -81,9 +83,7 @@ bool nudge_governor_charge(struct nudge_governor_state *governor, uint64_t begun
   governor->paid_at = paid_at;
 
   if (paid_at <= ended) {
-    governor->open_at =
-        governor->limiting ? ended + least(governor->refill, (price - cost) / 2) : 0;
-    governor->delay = 0;
+    governor->open_at = governor->delay = 0;
     return false;
   }
   if (!governor->backs_off) {
@@ -94,4 +94,12 @@ bool nudge_governor_charge(struct nudge_governor_state *governor, uint64_t begun
     governor->open_at = ended + governor->delay;
   }
   return true;
+}
+
+/* The wait is too short to earn the turn, so none of the share is lost. */
+bool nudge_governor_linger(struct nudge_governor_state *governor, uint64_t now, uint64_t cost) {
+  uint64_t earning = (uint64_t)((double)cost / governor->cap) - cost;
+  if (governor->limiting)
+    governor->open_at = most(governor->open_at, now + least(governor->refill, earning / 2));
+  return governor->limiting;
 }

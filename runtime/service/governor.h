@@ -4,9 +4,6 @@
  * A turn is earned by its time divided by the cap, and `paid_at` is when all turns so far are. Idle
  * time earns a little credit, so a light load is never delayed. The minimum rate is a second clock
  * of the same kind: when it says that a request is owed, that is served whatever the debt.
- *
- * While the cap is what limits the requester, answering sooner gains it nothing, and small turns
- * waste its share. So until the credit is full again, the queues get time to fill between turns.
  */
 #ifndef NUDGE_SERVICE_GOVERNOR_H
 #define NUDGE_SERVICE_GOVERNOR_H
@@ -18,7 +15,7 @@ struct nudge_governor_state {
   double cap;
   double gap; /* Between requests at the minimum rate. Zero if there is none. */
   bool backs_off;
-  uint64_t pause; /* Beyond the debt, so that the next turns find warm caches. */
+  uint64_t pause; /* How long a pause goes on after the debt is paid. */
   uint64_t most_credit;
   uint64_t refill; /* The longest time that the queues get to fill. */
 
@@ -26,7 +23,7 @@ struct nudge_governor_state {
   uint64_t open_at;
   uint64_t delay; /* The last one of the back-off. */
   uint64_t owed_at;
-  bool limiting;
+  bool limiting; /* From a pause until the credit is full again. */
 };
 
 /* The policy must have a cap and a length of turn. */
@@ -41,5 +38,11 @@ unsigned nudge_governor_allowance(const struct nudge_governor_state *governor, u
 /* Accounts for a turn. Returns whether it has left a debt. */
 bool nudge_governor_charge(struct nudge_governor_state *governor, uint64_t begun, uint64_t ended,
                            uint64_t cost, unsigned served);
+
+/*
+ * While the cap is what limits a requester, answering sooner gains it nothing, and small turns
+ * waste its share. If that is so, this puts off the next turn a little and returns true.
+ */
+bool nudge_governor_linger(struct nudge_governor_state *governor, uint64_t now, uint64_t cost);
 
 #endif

@@ -9,8 +9,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A host that computes answers at its next check, which is sooner than a sleep would end. */
-enum { SPINS = 400 };
+/*
+ * A wake costs the host as much as many requests. So before it sleeps, the requester waits for the
+ * host's next check, and for a batch of its requests to be served.
+ */
+enum { CHECK_NS = 8000, NS_A_REQUEST = 1500 };
 
 static int map_ring(nudge_requester *requester, int memory) {
   struct stat status;
@@ -40,7 +43,8 @@ static int open_requester(nudge_requester *requester, int fd) {
   requester->doorbell = parts[NUDGE_DOORBELL];
   error = map_ring(requester, parts[NUDGE_MEMORY]);
   close(parts[NUDGE_MEMORY]);
-  if (!error && (requester->socket = nudge_duplicate(fd)) < 0)
+  requester->socket = nudge_duplicate(fd);
+  if (!error && requester->socket < 0)
     error = requester->socket;
   char greeting[NUDGE_GREETING_BYTES];
   if (error)
@@ -84,7 +88,10 @@ static uint32_t answered(const nudge_requester *requester) {
 }
 
 static int await_answer(nudge_requester *requester, uint64_t deadline) {
-  for (int spins = deadline ? SPINS : 0; spins && !answered(requester); spins--)
+  uint64_t batch = requester->posted - requester->reaped;
+  batch = batch < NUDGE_LARGEST_BATCH ? batch : NUDGE_LARGEST_BATCH;
+  uint64_t end = nudge_deadline(CHECK_NS + (batch * NS_A_REQUEST));
+  for (end = end < deadline ? end : deadline; !answered(requester) && nudge_now() < end;)
     nudge_arch_relax();
   while (!answered(requester)) {
     if (deadline) {
@@ -105,7 +112,7 @@ int nudge_requester_reap(nudge_requester *requester, nudge_request *requests, un
                          uint64_t deadline) {
   if (requester->posted == requester->reaped || !most)
     return 0;
-  int error = await_answer(requester, deadline);
+  int error = answered(requester) ? 0 : await_answer(requester, deadline);
   if (error)
     return error;
   uint32_t count = answered(requester);

@@ -136,11 +136,11 @@ void nudge_turn_take(nudge_service *service, uint64_t begun, struct nudge_cpu_ma
   unsigned allowance = capped ? nudge_governor_allowance(&service->governor, begun) : UINT_MAX;
   unsigned served = 0;
   uint64_t now = begun;
-  uint64_t active = 0;
+  uint64_t descriptors = 0; /* The feeds of that kind that had requests. */
   for (int index;
        served < allowance && now - begun < policy->turn_ns && (index = next_feed(service)) >= 0;) {
     unsigned count = serve_batch(service, index, allowance - served, &now);
-    active |= (uint64_t)(count > 0) << index;
+    descriptors |= (uint64_t)(count && service->feeds[index].events) << index;
     served += count;
   }
   if (!nudge_service_has_work(service))
@@ -150,9 +150,9 @@ void nudge_turn_take(nudge_service *service, uint64_t begun, struct nudge_cpu_ma
   if (capped) {
     uint64_t charge = cost + (uint64_t)((double)cost * policy->cap / POLLUTION_DIVISOR);
     add(&service->pauses, nudge_governor_charge(&service->governor, begun, now, charge, served));
-    /* A flood will have more, and trying for it is cheaper than watching for it. */
-    if (service->governor.limiting)
-      service->pending |= active;
+    /* A flooded descriptor will have more, and trying it is cheaper than watching it. */
+    if (descriptors && nudge_governor_linger(&service->governor, now, cost))
+      service->pending |= descriptors;
   }
   add(&service->served, served);
   add(&service->turns, 1);

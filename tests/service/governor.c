@@ -69,7 +69,7 @@ int main(void) {
   for (size_t i = 0; i < sizeof caps / sizeof *caps; i++) {
     for (uint64_t cost = 2 * US; cost <= 200 * US; cost *= 10) {
       double cap = caps[i];
-      uint64_t length = SECOND + (uint64_t)((double)(100 * MS) / cap);
+      uint64_t length = SECOND + (uint64_t)((double)(200 * MS) / cap);
       double capped_rate = cap * 1e9 / (double)cost;
       EXPECT(is_near(flood((nudge_policy){.cap = cap}, cost, length).share, cap));
       EXPECT(flood((nudge_policy){.cap = cap, .governor = NUDGE_BACK_OFF}, cost, length).share <

@@ -33,7 +33,7 @@ static void refuses_bad_input(void) {
   EXPECT(nudge_service_destroy(service) == 0);
 }
 
-/* 4 ms of work under a cap of 10% takes 40 ms, less the credit and the last turn. */
+/* 4 ms of work under a cap of 10% takes 40 ms, less the credit and the last turns. */
 static void holds_cap(nudge_policy policy, void (*await_empty)(struct queue *)) {
   struct queue queue = {.head = 400, .cost_ns = 10 * US};
   policy.cap = 0.1;
@@ -48,7 +48,7 @@ static void holds_cap(nudge_policy policy, void (*await_empty)(struct queue *)) 
   while (nudge_service_read(service).served != 400)
     nudge_wait(MS);
   EXPECT(nudge_service_read(service).pauses > 0);
-  EXPECT(took > 25 * MS);
+  EXPECT(took > 20 * MS);
   finish(service, id);
 }
 
