@@ -100,6 +100,6 @@ bool nudge_governor_charge(struct nudge_governor_state *governor, uint64_t begun
 bool nudge_governor_linger(struct nudge_governor_state *governor, uint64_t now, uint64_t cost) {
   uint64_t earning = (uint64_t)((double)cost / governor->cap) - cost;
   if (governor->limiting)
-    governor->open_at = most(governor->open_at, now + least(governor->refill, earning / 2));
+    governor->open_at = most(governor->open_at, now + least(governor->refill, earning / 4 * 3));
   return governor->limiting;
 }

@@ -46,7 +46,7 @@ static void delays_double_from_10_us(void) {
   nudge_policy policy = {.cap = 0.01, .turn_ns = 100 * US, .governor = NUDGE_BACK_OFF};
   uint64_t now = SECOND;
   struct nudge_governor_state governor = nudge_governor_make(&policy, now);
-  EXPECT(nudge_governor_charge(&governor, now - MS, now, MS, 1));
+  EXPECT(nudge_governor_charge(&governor, now - (2 * MS), now, 2 * MS, 1));
   uint64_t delay = 10 * US;
   for (bool held = true; held; delay *= 2) {
     EXPECT(nudge_governor_wait(&governor, now) == delay);
