@@ -87,10 +87,8 @@ static void become_guest(void) {
   if (!nudge_pthread.may_leave)
     return;
   struct nudge_guest *guest = make_guest();
-  if (!guest) {
-    nudge_host_dismiss();
+  if (!guest)
     return;
-  }
   nudge_pthread.guest = guest;
   nudge_end_restartable_sequences();
   nudge_keeper_start(guest);
@@ -100,7 +98,6 @@ static void end_guest(void) {
   nudge_leave_barrier();
   give_order(nudge_pthread.guest, NUDGE_END);
   nudge_pthread.guest = NULL;
-  nudge_host_dismiss();
 }
 
 /* This is the process's first key, so the destructors of the others run at home. */
@@ -110,10 +107,14 @@ static void end_thread(void *thread) {
   nudge_run_go_home();
   if (nudge_pthread.guest)
     shelter(end_guest);
+  if (nudge_host_count_out())
+    shelter(nudge_host_stop);
 }
 
 void nudge_guest_enrol(void) {
   nudge_pthread.may_leave = pthread_setspecific(end_key, &nudge_pthread) == 0;
+  if (nudge_pthread.may_leave)
+    nudge_host_count_in();
 }
 
 static void leave(struct nudge_guest *guest) {
@@ -201,6 +202,7 @@ static void start_afresh(void) {
   nudge_run_process = getpid();
   nudge_pthread.guest = NULL;
   nudge_pthread.may_leave = nudge_pthread.confined = false;
+  pthread_setspecific(end_key, NULL);
   nudge_host_after_fork();
   nudge_catch_after_fork();
   nudge_poke_after_fork();

@@ -28,6 +28,7 @@ struct nudge_pthread {
   bool may_leave;       /* It is one of the program's threads, and has not begun to end. */
   _Atomic bool stays;   /* It stays at home for good. */
   bool confined;        /* So do the threads that it makes. */
+  uint64_t suited_at;   /* See nudge_host_suits_caller(). */
   enum nudge_news news; /* Of the handlers that have run. */
   siginfo_t first;      /* See nudge_catch_again(). */
   struct nudge_guest *guest;

@@ -50,6 +50,12 @@ static void confine(void) {
   stay();
 }
 
+/* The thread leaves home again only if the workers still suit it. */
+static void place(void) {
+  nudge_run_go_home();
+  nudge_host_note_placing();
+}
+
 static bool restores_mask(long buffer) {
   return ((const struct __jmp_buf_tag *)buffer)->__mask_was_saved;
 }
@@ -124,9 +130,13 @@ BEFORE(unshare, confine()) BEFORE(setns, confine()) BEFORE(capset, confine())
 BEFORE(setfsuid, confine()) BEFORE(setfsgid, confine()) BEFORE(personality, confine())
 BEFORE(pkey_alloc, confine()) BEFORE(pkey_set, confine())
 
-/* The thread leaves home again only if the workers still suit it. */
-AT_HOME(sched_setaffinity) AT_HOME(sched_setscheduler) AT_HOME(sched_setparam)
-AT_HOME(setpriority) AT_HOME(nice)
+BEFORE(sched_setaffinity, place()) BEFORE(sched_setscheduler, place())
+BEFORE(sched_setparam, place()) BEFORE(setpriority, place()) BEFORE(nice, place())
+BEFORE(pthread_attr_setaffinity_np, nudge_host_note_placing_attributes())
+BEFORE(pthread_attr_setinheritsched, nudge_host_note_placing_attributes())
+#if __GLIBC_PREREQ(2, 41)
+BEFORE(sched_setattr, place())
+#endif
 
 /* The kernel counts the time of a kernel thread. */
 BEFORE(timer_create, if ((clockid_t)a == CLOCK_THREAD_CPUTIME_ID) stay())
@@ -168,11 +178,14 @@ static void before_system_call(long number, long a, long b) {
   case SYS_sigaltstack:
   case SYS_tgkill:
   case SYS_tkill:
+    nudge_run_go_home();
+    break;
   case SYS_sched_setaffinity:
   case SYS_sched_setattr:
+  case SYS_sched_setparam:
   case SYS_sched_setscheduler:
   case SYS_setpriority:
-    nudge_run_go_home();
+    place();
     break;
   case SYS_io_uring_setup:
   case SYS_perf_event_open:

@@ -27,7 +27,8 @@ struct placement {
 static struct host {
   pthread_mutex_t lock;
   atomic_bool expects_guests;
-  _Atomic unsigned guests;
+  atomic_bool is_running;
+  _Atomic unsigned threads;
   int error;
   pthread_t thread;
   pid_t id;
@@ -35,6 +36,10 @@ static struct host {
   nudge_semaphore may_end;
   struct placement placement;
 } host;
+
+/* A thread that suited at the present count still does. */
+static _Atomic uint64_t placings = 1;
+static atomic_bool attributes_place;
 
 /* Zero is the caller. */
 static struct placement find_placement(pid_t thread) {
@@ -56,6 +61,7 @@ static bool are_alike(struct placement a, struct placement b) {
 void nudge_host_expect_guests(void) {
   if (nudge_host_expects_guests())
     return;
+  nudge_pthread.suited_at = placings;
   host.placement = find_placement(0);
   nudge_relief_prepare();
   /* The locks must know of every wait from here on. */
@@ -69,9 +75,26 @@ bool nudge_host_expects_guests(void) {
 
 /* The whole process may have been moved since, as by taskset or a cgroup. */
 bool nudge_host_suits_caller(void) {
+  uint64_t now = placings;
+  if (nudge_pthread.suited_at == now)
+    return true;
   struct placement own = find_placement(0);
-  return are_alike(own, host.placement) ||
-         (nudge_host_is_running() && are_alike(own, find_placement(host.id)));
+  if (are_alike(own, host.placement) ||
+      (nudge_host_is_running() && are_alike(own, find_placement(host.id))))
+    nudge_pthread.suited_at = now;
+  return nudge_pthread.suited_at == now;
+}
+
+void nudge_host_note_placing(void) {
+  placings++;
+}
+
+void nudge_host_note_placing_attributes(void) {
+  attributes_place = true;
+}
+
+uint64_t nudge_host_suits_child(void) {
+  return attributes_place ? 0 : nudge_pthread.suited_at;
 }
 
 bool nudge_host_is_caller(void) {
@@ -79,7 +102,7 @@ bool nudge_host_is_caller(void) {
 }
 
 bool nudge_host_is_running(void) {
-  return host.guests;
+  return host.is_running;
 }
 
 static int make_keepers_block(void) {
@@ -139,19 +162,27 @@ static void start(void) {
                   host.error == EBUSY ? "" : strerror(host.error));
 }
 
+void nudge_host_count_in(void) {
+  host.threads++;
+}
+
+bool nudge_host_count_out(void) {
+  return --host.threads == 0;
+}
+
 bool nudge_host_admit(void) {
   nudge_libc.pthread_mutex_lock(&host.lock);
-  if (!host.guests && !host.error)
+  if (!host.is_running && !host.error)
     start();
-  bool admitted = !host.error;
-  host.guests += admitted;
+  bool admitted = host.is_running = !host.error;
   nudge_libc.pthread_mutex_unlock(&host.lock);
   return admitted;
 }
 
-void nudge_host_dismiss(void) {
+void nudge_host_stop(void) {
   nudge_libc.pthread_mutex_lock(&host.lock);
-  if (--host.guests == 0) {
+  if (host.is_running && !host.threads) {
+    host.is_running = false;
     nudge_semaphore_post(&host.may_end, 1);
     NUDGE_REAL(pthread_join)(host.thread, NULL);
   }

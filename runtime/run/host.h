@@ -1,4 +1,4 @@
-/* The thread that calls nudge_run() for the guests, for as long as there is one. */
+/* The thread that calls nudge_run() for the guests, for as long as there may be one. */
 #ifndef NUDGE_RUN_HOST_H
 #define NUDGE_RUN_HOST_H
 
@@ -29,14 +29,30 @@ bool nudge_host_is_running(void);
 void nudge_host_expect_guests(void);
 bool nudge_host_expects_guests(void);
 
-/* Counts a guest in, and starts the workers for the first. Returns false if they cannot start. */
+/* Counts one of the program's threads in. */
+void nudge_host_count_in(void);
+
+/* Counts one out. After the last, call nudge_host_stop(), so that libc sees the last thread end. */
+bool nudge_host_count_out(void);
+
+/* Starts the workers, if they are not running. Returns false if they cannot start. */
 bool nudge_host_admit(void);
 
-/* Counts one out. After the last the workers are gone, so that libc sees the last thread end. */
-void nudge_host_dismiss(void);
+/* Ends them, unless a thread has been counted in since. */
+void nudge_host_stop(void);
 
-/* Whether the calling kernel thread has the workers' processors, policy and priority. */
+/*
+ * Whether the calling kernel thread has the workers' processors, policy and priority. It goes on
+ * suiting until the program changes those of some thread, whatever taskset or renice do.
+ */
 bool nudge_host_suits_caller(void);
+
+/* The program changes a thread's placement, or puts one in attributes. */
+void nudge_host_note_placing(void);
+void nudge_host_note_placing_attributes(void);
+
+/* The `suited_at` of a thread that the caller makes. */
+uint64_t nudge_host_suits_child(void);
 
 void nudge_host_after_fork(void);
 

@@ -14,16 +14,19 @@ struct birth {
   void *(*routine)(void *);
   void *arg;
   bool confined;
+  uint64_t suited_at;
 };
 
-/* The thread becomes a task at its first probe. One that never meets a probe has no use for it. */
+/* A thread that ends at once, or never meets a probe, has no use for becoming a task. */
 static void *begin(void *arg) {
   struct birth birth = *(struct birth *)arg;
   free(arg);
   nudge_pthread.stays |= nudge_pthread.confined = birth.confined;
+  nudge_pthread.suited_at = birth.suited_at;
   nudge_guest_enrol();
-  nudge_self.summoned = true;
-  nudge_grant(0);
+  nudge_guest_leave_soon();
+  if (nudge_start_count)
+    nudge_grant(0);
   return birth.routine(birth.arg);
 }
 
@@ -36,11 +39,11 @@ static struct birth *prepare(void *(*routine)(void *), void *arg) {
   struct birth *birth = malloc(sizeof *birth);
   if (!birth)
     return NULL;
-  *birth = (struct birth){routine, arg, nudge_pthread.confined};
   nudge_run_go_home();
   if (!nudge_host_expects_guests() && !nudge_self.worker)
     nudge_guest_enrol();
   nudge_host_expect_guests();
+  *birth = (struct birth){routine, arg, nudge_pthread.confined, nudge_host_suits_child()};
   nudge_self.abi.held += NUDGE_HELD_SCOPE;
   return birth;
 }
@@ -100,21 +103,26 @@ static int recall(pthread_t thread, int error) {
   return 0;
 }
 
+static int place(pthread_t thread, int error) {
+  nudge_host_note_placing();
+  return recall(thread, error);
+}
+
 NUDGE_RUN_ENTRY int pthread_cancel(pthread_t thread) {
   return recall(thread, NUDGE_REAL(pthread_cancel)(thread));
 }
 
 NUDGE_RUN_ENTRY int pthread_setaffinity_np(pthread_t thread, size_t size, const cpu_set_t *set) {
-  return recall(thread, NUDGE_REAL(pthread_setaffinity_np)(thread, size, set));
+  return place(thread, NUDGE_REAL(pthread_setaffinity_np)(thread, size, set));
 }
 
 NUDGE_RUN_ENTRY int pthread_setschedparam(pthread_t thread, int policy,
                                           const struct sched_param *parameters) {
-  return recall(thread, NUDGE_REAL(pthread_setschedparam)(thread, policy, parameters));
+  return place(thread, NUDGE_REAL(pthread_setschedparam)(thread, policy, parameters));
 }
 
 NUDGE_RUN_ENTRY int pthread_setschedprio(pthread_t thread, int priority) {
-  return recall(thread, NUDGE_REAL(pthread_setschedprio)(thread, priority));
+  return place(thread, NUDGE_REAL(pthread_setschedprio)(thread, priority));
 }
 
 NUDGE_RUN_ENTRY int pthread_getcpuclockid(pthread_t thread, clockid_t *clock) {

@@ -71,6 +71,17 @@ static void whole_process_moves(void) {
   begin_threads();
 }
 
+/* As taskset without -a does, and as it begins with it. */
+static void main_thread_moves(void) {
+  char command[64];
+  (void)snprintf(command, sizeof command, "taskset -p -c %d %d >/dev/null", sched_getcpu(),
+                 getpid());
+  begin_threads();
+  /* NOLINTNEXTLINE(cert-env33-c,bugprone-command-processor): the change must come from outside. */
+  MUST(system(command) == 0);
+  begin_threads();
+}
+
 static void *compute(void *arg) {
   for (volatile int i = 0; i < 100000; i++)
     ;
@@ -84,6 +95,7 @@ int main(int argc, char **argv) {
   } else {
     RUN(many);
     RUN(unseen_calls);
+    RUN(main_thread_moves);
     RUN(whole_process_moves);
   }
   say("the end");
