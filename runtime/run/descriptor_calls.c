@@ -1,6 +1,7 @@
 /* The calls that make, change and close descriptors, and those that can wait only at home. */
 #include "run/blocking.h"
 #include "run/descriptor.h"
+#include "run/hidden.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
@@ -35,16 +36,20 @@ static void give_up(int fd) {
 }
 
 NUDGE_RUN_ENTRY int close(int fd) {
+  if (nudge_is_hidden(fd))
+    return (int)nudge_run_return(-EBADF);
   give_up(fd);
   NUDGE_RUN_SERVE(nudge_arch_syscall(SYS_close, fd, 0, 0, 0, 0, 0), close, fd);
 }
 
 NUDGE_RUN_ENTRY int dup2(int from, int to) {
+  nudge_refuse_hidden("dup2", to);
   give_up(to);
   return NUDGE_REAL(dup2)(from, to);
 }
 
 NUDGE_RUN_ENTRY int dup3(int from, int to, int flags) {
+  nudge_refuse_hidden("dup3", to);
   give_up(to);
   return NUDGE_REAL(dup3)(from, to, flags);
 }

@@ -2,6 +2,7 @@
 #include "run/guest.h"
 
 #include "interrupt/start.h"
+#include "run/hidden.h"
 #include "run/host.h"
 
 #include <stdlib.h>
@@ -142,13 +143,17 @@ static bool wants_home(void) {
   return nudge_pthread.stays || !nudge_pthread.may_leave;
 }
 
-void nudge_guest_leave_soon(void) {
+void nudge_guest_leave_after(int64_t units) {
   if (wants_home())
     return;
   nudge_poke(&nudge_self.summoned, true);
   bool has_handlers = nudge_self.schedule && nudge_self.schedule->count;
-  if (!has_handlers || *nudge_real_budget() > NUDGE_SUMMONS_UNITS)
-    nudge_grant(NUDGE_SUMMONS_UNITS);
+  if (!has_handlers || *nudge_real_budget() > units)
+    nudge_grant(units);
+}
+
+void nudge_guest_leave_soon(void) {
+  nudge_guest_leave_after(NUDGE_SUMMONS_UNITS);
 }
 
 bool nudge_run_is_task(void) {
@@ -163,6 +168,18 @@ void nudge_run_go_home(void) {
     nudge_guest_return();
     nudge_set_kernel_mask(nudge_pthread.guest->mask);
   }
+}
+
+void nudge_guest_stay(void) {
+  nudge_pthread.stays = true;
+  nudge_run_go_home();
+}
+
+void nudge_guest_confine(void) {
+  if (!nudge_host_expects_guests())
+    return;
+  nudge_pthread.confined = true;
+  nudge_guest_stay();
 }
 
 static enum nudge_news heed(void) {
@@ -204,6 +221,7 @@ static void start_afresh(void) {
   nudge_pthread.may_leave = nudge_pthread.confined = false;
   pthread_setspecific(end_key, NULL);
   nudge_host_after_fork();
+  nudge_hidden_after_fork();
   nudge_catch_after_fork();
   nudge_poke_after_fork();
 }
@@ -215,5 +233,5 @@ void nudge_guest_set_up_process(void) {
       pthread_atfork(nudge_run_go_home, NULL, start_afresh) != 0)
     nudge_fail("out of memory");
   nudge_answer_summons = answer_summons;
-  nudge_guest_calls = (struct nudge_guest_calls){heed, nudge_run_go_home};
+  nudge_guest_calls = (struct nudge_guest_calls){heed, nudge_run_go_home, nudge_poke_evict};
 }

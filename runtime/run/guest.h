@@ -78,6 +78,15 @@ void nudge_guest_enrol(void);
 /* Has a later probe make the caller a task, if it is one of the program's threads. */
 void nudge_guest_leave_soon(void);
 
+/* The same, but only after this much work. */
+void nudge_guest_leave_after(int64_t units);
+
+/* The caller is to stay a kernel thread. */
+void nudge_guest_stay(void);
+
+/* It changes something that threads inherit. Before the first is made, so do the workers. */
+void nudge_guest_confine(void);
+
 /* Brings home a guest whose worker has every signal blocked. They are blocked at home too. */
 void nudge_guest_return(void);
 
@@ -96,6 +105,9 @@ void nudge_poke_after_fork(void);
 
 /* For the keeper: interrupts the worker that is running the guest, if any. */
 void nudge_poke_worker(struct nudge_guest *guest, bool restart);
+
+/* For the monitor: sends home the guest that blocks a worker, where its call starts again. */
+void nudge_poke_evict(pid_t runner);
 
 /* In a signal handler: whether the caller is a guest that can be switched out at all. */
 bool nudge_poke_finds_guest(void);

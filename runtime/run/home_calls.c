@@ -6,8 +6,10 @@
  * take any number of arguments, or return twice.
  */
 #include "posix/entry.h"
+#include "run/blocking.h"
 #include "run/descriptor.h"
 #include "run/guest.h"
+#include "run/hidden.h"
 #include "run/host.h"
 
 #include <linux/futex.h>
@@ -34,21 +36,8 @@
   }
 #define AT_HOME(name) BEFORE(name, nudge_run_go_home())
 #define AT_HOME_IF(name, condition) BEFORE(name, if (condition) nudge_run_go_home())
+#define CONFINES(name) BEFORE(name, nudge_guest_confine())
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-/* The thread is to stay a kernel thread. */
-static void stay(void) {
-  nudge_pthread.stays = true;
-  nudge_run_go_home();
-}
-
-/* The call changes something that threads inherit. Before the first is made, so do the workers. */
-static void confine(void) {
-  if (!nudge_host_expects_guests())
-    return;
-  nudge_pthread.confined = true;
-  stay();
-}
 
 /* The thread leaves home again only if the workers still suit it. */
 static void place(void) {
@@ -73,7 +62,7 @@ static void before_prctl_option(long option) {
   case PR_SET_SECCOMP:
   case PR_SET_SECUREBITS:
   case PR_SET_SPECULATION_CTRL:
-    confine();
+    nudge_guest_confine();
     break;
   default:
     nudge_run_go_home();
@@ -111,7 +100,7 @@ AT_HOME(execl) AT_HOME(execle) AT_HOME(execlp) AT_HOME(execv) AT_HOME(execve) AT
 AT_HOME(execvpe) AT_HOME(execveat) AT_HOME(fexecve)
 AT_HOME(system) AT_HOME(popen) AT_HOME(pclose) AT_HOME(wordexp)
 AT_HOME(wait) AT_HOME(waitpid) AT_HOME(waitid) AT_HOME(wait3) AT_HOME(wait4)
-BEFORE(ptrace, stay())
+BEFORE(ptrace, nudge_guest_stay())
 #if __GLIBC_PREREQ(2, 39)
 AT_HOME(pidfd_spawn) AT_HOME(pidfd_spawnp)
 #endif
@@ -126,9 +115,8 @@ AT_HOME(setuid) AT_HOME(seteuid) AT_HOME(setreuid) AT_HOME(setresuid)
 AT_HOME(setgid) AT_HOME(setegid) AT_HOME(setregid) AT_HOME(setresgid)
 AT_HOME(setgroups) AT_HOME(initgroups)
 
-BEFORE(unshare, confine()) BEFORE(setns, confine()) BEFORE(capset, confine())
-BEFORE(setfsuid, confine()) BEFORE(setfsgid, confine()) BEFORE(personality, confine())
-BEFORE(pkey_alloc, confine()) BEFORE(pkey_set, confine())
+CONFINES(unshare) CONFINES(setns) CONFINES(capset) CONFINES(setfsuid) CONFINES(setfsgid)
+CONFINES(personality) CONFINES(pkey_alloc) CONFINES(pkey_set)
 
 BEFORE(sched_setaffinity, place()) BEFORE(sched_setscheduler, place())
 BEFORE(sched_setparam, place()) BEFORE(setpriority, place()) BEFORE(nice, place())
@@ -139,8 +127,8 @@ BEFORE(sched_setattr, place())
 #endif
 
 /* The kernel counts the time of a kernel thread. */
-BEFORE(timer_create, if ((clockid_t)a == CLOCK_THREAD_CPUTIME_ID) stay())
-BEFORE(getrusage, if ((int)a == RUSAGE_THREAD) stay())
+BEFORE(timer_create, if ((clockid_t)a == CLOCK_THREAD_CPUTIME_ID) nudge_guest_stay())
+BEFORE(getrusage, if ((int)a == RUSAGE_THREAD) nudge_guest_stay())
 
     /* clang-format on */
 
@@ -148,7 +136,7 @@ BEFORE(getrusage, if ((int)a == RUSAGE_THREAD) stay())
      */
     NUDGE_RUN_ENTRY int clock_gettime(clockid_t clock, struct timespec *time) {
   if (clock == CLOCK_THREAD_CPUTIME_ID)
-    stay();
+    nudge_guest_stay();
   return nudge_real_is_ready ? NUDGE_REAL(clock_gettime)(clock, time)
                              : (int)nudge_entry_syscall(SYS_clock_gettime, clock, time);
 }
@@ -190,7 +178,7 @@ static void before_system_call(long number, long a, long b) {
   case SYS_io_uring_setup:
   case SYS_perf_event_open:
   case SYS_rseq:
-    stay();
+    nudge_guest_stay();
     break;
   case SYS_signalfd4:
     nudge_has_signalfd = true;
@@ -211,7 +199,7 @@ static void before_system_call(long number, long a, long b) {
   case SYS_setreuid:
   case SYS_setuid:
   case SYS_unshare:
-    confine();
+    nudge_guest_confine();
     break;
   case SYS_prctl:
     before_prctl_option(a);
@@ -223,6 +211,10 @@ static void before_system_call(long number, long a, long b) {
 
 NUDGE_RUN_ENTRY long before_syscall(PARAMETERS) __asm__("syscall");
 long before_syscall(PARAMETERS) {
+  if (a == SYS_close_range)
+    return nudge_run_return(nudge_close_visible((unsigned)b, (unsigned)c, (unsigned)d));
+  if (a == SYS_close && nudge_is_hidden((int)b))
+    return nudge_run_return(-EBADF);
   before_system_call(a, b, c);
   __attribute__((musttail)) return ((long (*)(PARAMETERS))nudge_entry_syscall)(ARGUMENTS);
 }

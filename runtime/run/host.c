@@ -2,6 +2,7 @@
 
 #include "posix/calls.h"
 #include "run/guest.h"
+#include "run/hidden.h"
 #include "task/relief.h"
 
 #include <nudge/sync.h>
@@ -64,6 +65,7 @@ void nudge_host_expect_guests(void) {
   nudge_pthread.suited_at = placings;
   host.placement = find_placement(0);
   nudge_relief_prepare();
+  nudge_hidden_prepare();
   /* The locks must know of every wait from here on. */
   nudge_has_had_tasks = true;
   host.expects_guests = true;

@@ -19,7 +19,13 @@
 /* The size tells the signal stacks that are mapped here from a worker's first. */
 #define SPARE_STACK_BYTES (2 * NUDGE_SIGNAL_STACK_BYTES)
 
-enum { LONGEST_LANDING_NS = 100000000 };
+enum {
+  LONGEST_LANDING_NS = 100000000,
+  /* In si_errno. */
+  EVICTION = 1,
+  /* A guest that has blocked its worker would probably do so again at once. */
+  EVICTED_UNITS = 1 << 20,
+};
 
 /* One poke at a time, since whether it restarts a call is a setting of the whole process. */
 static nudge_spin lock;
@@ -29,18 +35,20 @@ void nudge_poke_after_fork(void) {
   nudge_poke(&lock, 0);
 }
 
+static bool send_to(pid_t runner, int kind) {
+  siginfo_t poke = {.si_signo = NUDGE_SET_IDS_SIGNAL, .si_code = SI_QUEUE, .si_errno = kind};
+  return runner && nudge_queue_signal(runner, &poke) == 0;
+}
+
 static bool send(struct nudge_guest *guest) {
-  static const siginfo_t poke = {.si_signo = NUDGE_SET_IDS_SIGNAL, .si_code = SI_QUEUE};
   nudge_spin_lock(&guest->poking);
-  pid_t runner = nudge_task_runner(guest->task);
-  bool sent = runner && nudge_queue_signal(runner, &poke) == 0;
+  bool sent = send_to(nudge_task_runner(guest->task), 0);
   nudge_spin_unlock(&guest->poking);
   return sent;
 }
 
-void nudge_poke_worker(struct nudge_guest *guest, bool restart) {
-  if (!nudge_task_runner(guest->task))
-    return;
+/* Calls `guest` home or, if that is null, evicts the one on `runner`. */
+static void poke(struct nudge_guest *guest, pid_t runner, bool restart) {
   nudge_spin_lock(&lock);
   struct nudge_kernel_action usual = nudge_set_kernel_action(NUDGE_SET_IDS_SIGNAL, NULL);
   struct nudge_kernel_action action = usual;
@@ -49,20 +57,32 @@ void nudge_poke_worker(struct nudge_guest *guest, bool restart) {
   action.mask = usual.mask = NUDGE_ALL_SIGNALS;
   nudge_set_kernel_action(NUDGE_SET_IDS_SIGNAL, &action);
   uint32_t before = landings;
-  if (send(guest))
+  if (guest ? send(guest) : send_to(runner, EVICTION))
     nudge_kernel_futex(&landings, FUTEX_WAIT_PRIVATE, before,
                        &(struct timespec){.tv_nsec = LONGEST_LANDING_NS});
   nudge_set_kernel_action(NUDGE_SET_IDS_SIGNAL, &usual);
   nudge_spin_unlock(&lock);
 }
 
+void nudge_poke_worker(struct nudge_guest *guest, bool restart) {
+  if (nudge_task_runner(guest->task))
+    poke(guest, 0, restart);
+}
+
+void nudge_poke_evict(pid_t runner) {
+  poke(NULL, runner, true);
+}
+
 static void on_poke(int number, siginfo_t *info, void *context) {
   (void)number;
-  (void)info;
   landings++;
   nudge_kernel_futex(&landings, FUTEX_WAKE_PRIVATE, 1, NULL);
-  if (nudge_poke_finds_guest() && *nudge_alerted() && nudge_poke_is_safe())
-    nudge_poke_move_home(context);
+  bool evicts = info->si_errno == EVICTION;
+  if (!nudge_poke_finds_guest() || !(evicts || *nudge_alerted()) || !nudge_poke_is_safe())
+    return;
+  nudge_poke_move_home(context);
+  if (evicts)
+    nudge_guest_leave_after(EVICTED_UNITS);
 }
 
 bool nudge_poke_finds_guest(void) {

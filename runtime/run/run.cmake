@@ -6,6 +6,7 @@ add_library(nudge-run-library SHARED
   run/code.c
   run/descriptor_calls.c
   run/guest.c
+  run/hidden.c
   run/home_calls.c
   run/host.c
   run/keeper.c

@@ -36,7 +36,7 @@ struct epoll {
 
 static void epoll_close(struct nudge_poller *poller) {
   struct epoll *epoll = poller->state;
-  close(epoll->fd);
+  close(nudge_reveal(epoll->fd));
   if (epoll->slots)
     munmap(epoll->slots, epoll->capacity * sizeof *epoll->slots);
   free(epoll);
@@ -50,7 +50,7 @@ static int epoll_open(struct nudge_poller *poller) {
   poller->signal = &epoll->watches;
   poller->signal_mask = ~0U;
   struct epoll_event event = {.events = EPOLLIN | EPOLLET, .data.u64 = DOORBELL};
-  epoll->fd = epoll_create1(EPOLL_CLOEXEC);
+  epoll->fd = nudge_hide(epoll_create1(EPOLL_CLOEXEC));
   if (epoll->fd >= 0 && epoll_ctl(epoll->fd, EPOLL_CTL_ADD, poller->doorbell, &event) == 0)
     return 0;
   int error = -errno;

@@ -23,6 +23,7 @@
 
 _Atomic(const struct nudge_backend *) nudge_latest_backend;
 int (*nudge_park_for_input)(int fd, uint64_t timeout_ns);
+const struct nudge_hiding *nudge_hiding;
 
 enum { AWAKE, ASLEEP, WOKEN };
 enum { WATCHING, LISTED, ENDING };
@@ -42,14 +43,14 @@ static int open_on(struct nudge_poller *poller, const struct nudge_backend *back
 }
 
 int nudge_poller_open(struct nudge_poller *poller, bool movable) {
-  *poller = (struct nudge_poller){.doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+  *poller = (struct nudge_poller){.doorbell = nudge_hide(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))};
   if (poller->doorbell < 0)
     return -errno;
   int error = open_on(poller, epoll_is_forced() || movable ? &nudge_epoll_backend : &BEST_BACKEND);
   if (error && poller->backend != &nudge_epoll_backend)
     error = open_on(poller, &nudge_epoll_backend);
   if (error)
-    close(poller->doorbell);
+    close(nudge_reveal(poller->doorbell));
   else if (!movable)
     nudge_latest_backend = poller->backend;
   return error;
@@ -57,7 +58,7 @@ int nudge_poller_open(struct nudge_poller *poller, bool movable) {
 
 void nudge_poller_close(struct nudge_poller *poller) {
   poller->backend->close(poller);
-  close(poller->doorbell);
+  close(nudge_reveal(poller->doorbell));
 }
 
 void nudge_poller_reopen(struct nudge_poller *poller) {

@@ -50,8 +50,13 @@ static void listen_to_doorbell(struct nudge_poller *poller) {
   uring->hears_doorbell = true;
 }
 
+static void close_ring(struct io_uring *ring) {
+  nudge_reveal(ring->ring_fd);
+  io_uring_queue_exit(ring);
+}
+
 static void uring_close(struct nudge_poller *poller) {
-  io_uring_queue_exit(poller->state);
+  close_ring(poller->state);
   free(poller->state);
 }
 
@@ -64,6 +69,7 @@ static int make_ring(struct nudge_poller *poller) {
   int error = io_uring_queue_init_params(SUBMISSIONS, &uring->ring, &params);
   if (error)
     return error;
+  uring->ring.ring_fd = uring->ring.enter_ring_fd = nudge_hide(uring->ring.ring_fd);
   poller->signal = (const _Atomic unsigned *)uring->ring.sq.kflags;
   poller->signal_mask = IORING_SQ_TASKRUN | IORING_SQ_CQ_OVERFLOW;
 
@@ -72,7 +78,7 @@ static int make_ring(struct nudge_poller *poller) {
   poller->backlog = false;
   if (io_uring_submit(&uring->ring) == 1)
     return 0;
-  io_uring_queue_exit(&uring->ring);
+  close_ring(&uring->ring);
   return -EPERM;
 }
 
@@ -202,7 +208,7 @@ static void uring_drop_files(struct nudge_poller *poller) {
 
 static int uring_recover(struct nudge_poller *poller) {
   if (poller->dropped) {
-    io_uring_queue_exit(poller->state);
+    close_ring(poller->state);
     return make_ring(poller);
   }
   struct io_uring_sqe *submission = next_submission(poller);

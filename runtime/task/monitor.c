@@ -4,6 +4,7 @@
  * Each look takes a core from a worker for some microseconds. So looks are rare until a worker has
  * been stuck, frequent just after, and stop while every worker sleeps.
  */
+#include "task/alert.h"
 #include "task/idle.h"
 #include "task/relief.h"
 #include "task/stall.h"
@@ -80,8 +81,30 @@ static void report_shortage(int error) {
 static void clear_up(struct nudge_worker *worker) {
   nudge_relief_unload(worker);
   if (nudge_poller_keeps_files(&worker->poller) && is_silent(worker, LINGER_NS) &&
-      nudge_thread_would_restart(worker->thread_id))
+      nudge_thread_restart(worker->thread_id) >= NUDGE_RESTART_UNLESS_HANDLED)
     nudge_poller_drop_files(&worker->poller);
+}
+
+/*
+ * A guest has a kernel thread of its own to block, which costs the program no further thread or
+ * descriptor. Returns false if the task is none, or its call would not fare as `restart` says.
+ */
+static bool evict(struct nudge_worker *worker, enum nudge_restart restart) {
+  const nudge_task *task = __atomic_load_n(&worker->current, __ATOMIC_RELAXED);
+  if (worker->sighting.evicted || !task || !__atomic_load_n(&task->guest, __ATOMIC_RELAXED) ||
+      nudge_thread_restart(worker->thread_id) != restart)
+    return false;
+  worker->sighting.evicted = true;
+  nudge_guest_calls.evict(worker->thread_id);
+  return true;
+}
+
+/* Returns 0 or -errno. With no descriptor to spare, nothing is known of the call. */
+static int relieve(struct nudge_worker *worker) {
+  if (evict(worker, NUDGE_RESTART_ALWAYS))
+    return 0;
+  int error = nudge_relief_take_over(worker);
+  return error && evict(worker, NUDGE_RESTART_UNKNOWN) ? 0 : error;
 }
 
 /* Returns whether the next look should come soon. */
@@ -93,7 +116,7 @@ static bool look(void) {
       continue;
     }
     enum verdict verdict = judge(worker);
-    int error = verdict == STUCK ? nudge_relief_take_over(worker) : 0;
+    int error = verdict == STUCK ? relieve(worker) : 0;
     if (error)
       report_shortage(error);
     trouble |= verdict != WELL && !error;

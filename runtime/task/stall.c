@@ -43,8 +43,11 @@ static bool has_receive_timeout(long fd) {
   return timerisset(&timeout);
 }
 
-/* signal(7) lists those that fail with EINTR after a stop. A write or a receive may end short. */
-bool nudge_thread_would_restart(pid_t thread_id) {
+/*
+ * signal(7) lists those that fail with EINTR. A write or a receive may end short. A futex wait with
+ * a timeout fails after a handler, but its callers must allow for an early return anyway.
+ */
+enum nudge_restart nudge_thread_restart(pid_t thread_id) {
   struct text text = read_about(thread_id, "syscall");
   char *arguments;
   long number = strtol(text.bytes, &arguments, 10);
@@ -53,7 +56,16 @@ bool nudge_thread_would_restart(pid_t thread_id) {
   case SYS_readv:
   case SYS_accept:
   case SYS_accept4:
-    return !has_receive_timeout((int)strtoul(arguments, NULL, 16));
+    return has_receive_timeout((int)strtoul(arguments, NULL, 16)) ? NUDGE_RESTART_NEVER
+                                                                  : NUDGE_RESTART_ALWAYS;
+  case SYS_futex:
+  case SYS_wait4:
+  case SYS_waitid:
+  case SYS_openat:
+  case SYS_flock:
+  case SYS_fcntl:
+  case SYS_mq_timedreceive:
+    return NUDGE_RESTART_ALWAYS;
 #ifdef SYS_poll
   case SYS_poll:
   case SYS_select:
@@ -61,19 +73,12 @@ bool nudge_thread_would_restart(pid_t thread_id) {
 #endif
   case SYS_ppoll:
   case SYS_pselect6:
-  case SYS_futex:
   case SYS_nanosleep:
   case SYS_clock_nanosleep:
   case SYS_rt_sigsuspend:
-  case SYS_wait4:
-  case SYS_waitid:
-  case SYS_openat:
-  case SYS_flock:
-  case SYS_fcntl:
   case SYS_msgrcv:
-  case SYS_mq_timedreceive:
-    return true;
+    return NUDGE_RESTART_UNLESS_HANDLED;
   default:
-    return false;
+    return NUDGE_RESTART_UNKNOWN;
   }
 }

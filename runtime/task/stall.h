@@ -8,8 +8,14 @@
 /* False if it is running, or only waits for a core. */
 bool nudge_thread_is_blocked(pid_t thread_id);
 
-/* Whether it waits in a system call that goes on unnoticed after an interruption with no handler.
- */
-bool nudge_thread_would_restart(pid_t thread_id);
+/* When the system call in which a thread waits goes on unnoticed after an interruption. */
+enum nudge_restart {
+  NUDGE_RESTART_UNKNOWN,
+  NUDGE_RESTART_NEVER,
+  NUDGE_RESTART_UNLESS_HANDLED,
+  NUDGE_RESTART_ALWAYS, /* Also after a handler, if that has SA_RESTART. */
+};
+
+enum nudge_restart nudge_thread_restart(pid_t thread_id);
 
 #endif

@@ -36,6 +36,7 @@ struct nudge_sighting {
   uint64_t progress; /* It changes with each tick and switch. */
   uint64_t cpu_ns;   /* The thread's time when the progress was first seen to stand still, or 0. */
   bool blocked;
+  bool evicted; /* Its task has been told to go home. */
 };
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it parts what other threads touch. */
