@@ -75,9 +75,16 @@ func nudgeOnBlockingPoll() {
 	unlock(&nudge.lock)
 }
 
-// nudgeOnWake is called when a goroutine has become runnable.
-func nudgeOnWake() {
-	if nudge.mode.Load() == nudgeListening && sched.npidle.Load() == 0 {
+// nudgeOnReady is called when a goroutine has started or woken another. It is inlined.
+func nudgeOnReady(gp *g) {
+	if nudge.mode.Load() == nudgeListening {
+		nudgeAlertFor(gp)
+	}
+}
+
+// The garbage collector's many wake-ups would waste the ration: it reschedules every P by itself.
+func nudgeAlertFor(gp *g) {
+	if sched.npidle.Load() == 0 && gcphase == _GCoff && nudgeIsUrgent(gp.guintptr()) {
 		nudgeAlert()
 	}
 }

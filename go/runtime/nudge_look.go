@@ -36,9 +36,6 @@ type nudgeSight struct {
 
 func nudgeSurvey(now int64) nudgeSight {
 	seen := nudgeSight{idle: sched.npidle.Load() > 0, movable: sched.runq.fresh.size, next: maxWhen}
-	if seen.movable > 0 && !nudgeIsUrgent(sched.runq.fresh.head) {
-		seen.movable--
-	}
 	long := nudgeLongSlice()
 	lock(&allpLock)
 	for _, pp := range allp {
@@ -61,7 +58,8 @@ func nudgeSurvey(now int64) nudgeSight {
 				seen.movable += nudgeQueued(pp)
 			}
 		}
-		if !sched.runq.preempted.empty() {
+		// A slice that is as long as sysmon's is left to sysmon.
+		if !sched.runq.preempted.empty() && long < forcePreemptNS {
 			end := pp.nudgeSlice.since.Load() + long
 			if end <= now {
 				end = now + long
@@ -94,6 +92,7 @@ func nudgeMakeWay(now int64, seen nudgeSight) (blocked bool) {
 			fresh--
 		case preempted > 0 && pp.nudgeSlice.since.Load()+long <= now:
 			preempted--
+			nudgeSpendCredit()
 		default:
 			continue
 		}

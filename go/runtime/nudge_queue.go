@@ -27,7 +27,11 @@ func (q *nudgeRunq) pushBack(gp *g) {
 }
 
 func (q *nudgeRunq) pushBackAll(batch gQueue) {
-	q.fresh.pushBackAll(batch)
+	if batch.size == 1 && !nudgeIsUrgent(batch.head) {
+		q.preempted.pushBackAll(batch)
+	} else {
+		q.fresh.pushBackAll(batch)
+	}
 	q.size += batch.size
 }
 

@@ -38,7 +38,7 @@ const (
 	nudgeMaxCredit      = 64
 	// Time adds one credit in this many quanta.
 	nudgeRationQuanta = 100
-	nudgeMaxRations   = 8
+	nudgeMaxRations   = 2
 )
 
 var nudgeQuantum int64
@@ -88,8 +88,8 @@ func nudgeWatch() {
 			// A P that made work since the look may have taken the watcher to be due anyway.
 			seen := nudgeSurvey(now)
 			nudgeOnTimerSet(seen.next)
-			if seen.waiting {
-				nudgeOnWake()
+			if seen.waiting && nudge.mode.Load() == nudgeListening {
+				nudgeAlert()
 			}
 		}
 	}
@@ -147,10 +147,17 @@ func nudgeIsTiming() bool {
 	return nudge.mode.Load() >= nudgeAlerted
 }
 
-// nudgeSpend takes one credit, if there is any. The caller holds nudge.lock.
-func nudgeSpend(now int64) bool {
-	if nudge.credit.Load() > 0 {
+func nudgeSpendCredit() bool {
+	some := nudge.credit.Load() > 0
+	if some {
 		nudge.credit.Add(-1)
+	}
+	return some
+}
+
+// nudgeSpend takes one credit, or else a ration, if there is any. The caller holds nudge.lock.
+func nudgeSpend(now int64) bool {
+	if nudgeSpendCredit() {
 		return true
 	}
 	if now < nudge.nextRation {
