@@ -104,7 +104,7 @@ static void catch(int number, siginfo_t *info, void *context) {
   bool caused_here = info->si_code > 0 ? number != SIGTTIN && number != SIGTTOU
                                        : nudge_in_task() && info->si_pid == nudge_run_process;
   if (!caused_here)
-    nudge_arch_syscall(SYS_tgkill, nudge_run_process, nudge_run_process, number, 0, 0, 0);
+    nudge_forward_signal(number);
   else if (nudge_poke_finds_guest())
     send_home(info, context);
   else

@@ -138,6 +138,11 @@ struct nudge_action {
   enum nudge_news news;
 } nudge_catch_action(int number);
 
+/* forward.c */
+
+/* Sends a signal to a thread of the program's that does not block it, or else to the main one. */
+void nudge_forward_signal(int number);
+
 /* sync.c */
 
 /* Takes the calling thread out of a barrier that it jumped out of. */
@@ -152,6 +157,10 @@ static inline long nudge_queue_signal(pid_t thread, const siginfo_t *info) {
 
 static inline void nudge_fail_to_queue_signal(void) {
   nudge_fail("rt_tgsigqueueinfo: too many signals are pending; raise the limit with ulimit -i");
+}
+
+static inline void nudge_kernel_close(long fd) {
+  nudge_arch_syscall(SYS_close, fd, 0, 0, 0, 0, 0);
 }
 
 static inline pid_t nudge_kernel_thread_id(void) {

@@ -47,10 +47,6 @@ static long copy_high(int fd) {
   return copy;
 }
 
-static void close_raw(long fd) {
-  nudge_arch_syscall(SYS_close, fd, 0, 0, 0, 0, 0);
-}
-
 static int hide(int fd) {
   long copy = copy_high(fd);
   unsigned kept = (unsigned)(copy < 0 ? fd : copy);
@@ -62,7 +58,7 @@ static int hide(int fd) {
       ;
   }
   if (copy >= 0)
-    close_raw(fd);
+    nudge_kernel_close(fd);
   return (int)kept;
 }
 
@@ -77,8 +73,8 @@ void nudge_hidden_prepare(void) {
   int saved_errno = errno;
   int fd = eventfd(0, EFD_CLOEXEC);
   if (fd >= 0) {
-    close_raw(copy_high(fd));
-    close_raw(fd);
+    nudge_kernel_close(copy_high(fd));
+    nudge_kernel_close(fd);
   }
   errno = saved_errno;
 }
@@ -125,6 +121,6 @@ NUDGE_RUN_ENTRY void closefrom(int first) {
     return;
   for (; (unsigned)first < used_words * WORD_BITS; first++)
     if (!nudge_is_hidden(first))
-      close_raw(first);
+      nudge_kernel_close(first);
   NUDGE_REAL(closefrom)(first);
 }

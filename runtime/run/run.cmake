@@ -5,6 +5,7 @@ add_library(nudge-run-library SHARED
   run/catch.c
   run/code.c
   run/descriptor_calls.c
+  run/forward.c
   run/guest.c
   run/hidden.c
   run/home_calls.c

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 static bool has_probes;
+static bool has_looked; /* Not yet in the constructors of libraries without probes. */
 
 static uint64_t read_number(const char *name, uint64_t most) {
   const char *text = getenv(name);
@@ -56,6 +57,7 @@ __attribute__((constructor(102))) static void start(void) {
     may_be_wrapper |= !nudge_code_is_runtime((uintptr_t)module->l_ld) &&
                       !nudge_code_is_system((uintptr_t)module->l_ld) && can_start_programs(module);
   }
+  has_looked = true;
   if (has_probes) {
     nudge_host_config.workers = (unsigned)read_number(NUDGE_RUN_WORKERS, NUDGE_MAX_WORKERS);
     nudge_host_config.quantum_ns = read_number(NUDGE_RUN_QUANTUM_NS, UINT64_MAX);
@@ -69,7 +71,7 @@ __attribute__((constructor(102))) static void start(void) {
 
 bool nudge_start_allows_guests(void) {
   static atomic_bool warned;
-  if (!has_probes && !atomic_exchange(&warned, true) && is_started_by_user())
+  if (has_looked && !has_probes && !atomic_exchange(&warned, true) && is_started_by_user())
     complain("warning");
   return has_probes;
 }

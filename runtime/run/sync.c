@@ -109,12 +109,10 @@ static bool arrive(struct barrier *barrier) {
 }
 
 static void wait_in_barrier(void) {
-  if (nudge_run_is_task()) {
-    while (nudge_wait_sleep_until_alert(&place, NUDGE_FOREVER) == -EINTR)
-      nudge_heed();
-  } else {
+  if (nudge_run_is_task())
+    nudge_wait_sleep_as_guest(&place, NUDGE_FOREVER);
+  else
     nudge_wait_sleep(&place, NUDGE_FOREVER);
-  }
   place.address = NULL;
 }
 

@@ -40,3 +40,11 @@ int nudge_wait_sleep_until_alert(struct nudge_waiter *waiter, uint64_t deadline)
   nudge_waits_close(&waits);
   return result;
 }
+
+/* As on a plain thread, the waiter keeps its place, so a handler must not jump out. */
+int nudge_wait_sleep_as_guest(struct nudge_waiter *waiter, uint64_t deadline) {
+  int result;
+  while ((result = nudge_wait_sleep_until_alert(waiter, deadline)) == -EINTR)
+    nudge_heed();
+  return result;
+}

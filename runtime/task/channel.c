@@ -77,7 +77,7 @@ static int wait_as(struct nudge_waits *waits, int kind, void *item, uint64_t dea
   waiter.kind = kind;
   waiter.data = item;
   nudge_waits_add(waits, &waiter, false);
-  return nudge_waits_block(waits, &waiter, deadline);
+  return nudge_waits_await(waits, &waiter, deadline);
 }
 
 int nudge_channel_send_until(nudge_channel *channel, const void *item, uint64_t deadline) {

@@ -49,7 +49,7 @@ __attribute__((noinline)) static int contend(_Atomic uint32_t *word, uint64_t de
       continue;
     }
     nudge_waits_add(&waits, &waiter, waiter.kind == PASSED_OVER);
-    int result = nudge_waits_block(&waits, &waiter, deadline);
+    int result = nudge_waits_await(&waits, &waiter, deadline);
     if (result != TRY_AGAIN)
       return result == HANDED_OVER ? 0 : result;
     waiter.kind = PASSED_OVER;
@@ -109,14 +109,33 @@ static inline bool bequeath(struct nudge_worker *worker, struct nudge_waits *wai
 }
 
 /* The state of a condition variable is WAITERS or zero. */
+NUDGE_INLINE void join(struct nudge_waits *waits, struct nudge_waiter *waiter, nudge_cond *cond) {
+  nudge_waits_open_own(waits, cond);
+  nudge_waits_add(waits, waiter, false);
+  nudge_poke(nudge_state_of(cond), WAITERS);
+}
+
+/* An alert makes a guest ready while it still waits, so it must not be left the mutex. */
+__attribute__((noinline)) static int wait_as_guest(nudge_cond *cond, nudge_mutex *mutex,
+                                                   uint64_t deadline) {
+  struct nudge_waiter waiter;
+  struct nudge_waits waits;
+  join(&waits, &waiter, cond);
+  nudge_waits_close(&waits);
+  nudge_mutex_unlock(mutex);
+  int result = nudge_wait_sleep_as_guest(&waiter, deadline);
+  nudge_mutex_lock(mutex);
+  return result;
+}
+
 NUDGE_INLINE int wait(nudge_cond *cond, nudge_mutex *mutex, uint64_t deadline) {
+  if (nudge_is_guest())
+    return wait_as_guest(cond, mutex, deadline);
   struct nudge_worker *worker = nudge_this_worker();
   nudge_task *self = worker ? worker->current : NULL;
   struct nudge_waiter waiter;
   struct nudge_waits waits;
-  nudge_waits_open_own(&waits, cond);
-  nudge_waits_add(&waits, &waiter, false);
-  nudge_poke(nudge_state_of(cond), WAITERS);
+  join(&waits, &waiter, cond);
   if (self)
     nudge_poke(&self->wanted, mutex);
   int result;

@@ -16,8 +16,11 @@ int nudge_park(uint64_t deadline) {
   nudge_task *self = nudge_this_worker()->current;
   struct nudge_waits waits;
   nudge_waits_open(&waits, &self->permit);
-  if (!self->permit)
-    return nudge_waits_join(&waits, deadline);
+  if (!self->permit) {
+    struct nudge_waiter waiter;
+    nudge_waits_add(&waits, &waiter, false);
+    return nudge_waits_block(&waits, &waiter, deadline);
+  }
   self->permit = false;
   nudge_waits_close(&waits);
   return 0;

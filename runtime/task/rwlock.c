@@ -47,7 +47,7 @@ static int lock(nudge_rwlock *rwlock, uint32_t kind, uint64_t deadline) {
   struct nudge_waiter waiter;
   waiter.kind = (int)kind;
   nudge_waits_add(&waits, &waiter, false);
-  int result = nudge_waits_block(&waits, &waiter, deadline);
+  int result = nudge_waits_await(&waits, &waiter, deadline);
   /* Readers may have been waiting only for this writer. */
   if (result != 0) {
     nudge_waits_open_own(&waits, rwlock);

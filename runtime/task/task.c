@@ -113,7 +113,7 @@ nudge_task *nudge_spawn(void (*function)(void *), void *arg) {
   return task;
 }
 
-/* Returns the joiner, if that is a task. The caller must not touch `task` again. */
+/* Returns the joiner, if that is a blocked task. The caller must not touch `task` again. */
 static inline nudge_task *end(nudge_task *task) {
   uint32_t fate = atomic_load_explicit(&task->fate, memory_order_acquire);
   if (fate == NUDGE_JOINABLE && atomic_compare_exchange_strong(&task->fate, &fate, NUDGE_ENDED))
@@ -122,11 +122,11 @@ static inline nudge_task *end(nudge_task *task) {
     struct nudge_waits waits;
     nudge_waits_open(&waits, task);
     struct nudge_waiter *waiter = waits.first;
-    nudge_task *joiner = waiter ? waiter->task : NULL;
     if (waiter)
       nudge_waits_take(&waits, waiter, 0);
     else /* The joiner has timed out. */
       fate = atomic_exchange(&task->fate, NUDGE_ENDED);
+    nudge_task *joiner = waits.taken ? waits.taken->task : NULL;
     if (joiner)
       waits.taken = NULL;
     nudge_waits_close(&waits);

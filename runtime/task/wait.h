@@ -181,11 +181,31 @@ NUDGE_INLINE int nudge_waits_block(struct nudge_waits *waits, struct nudge_waite
   return waiter->result;
 }
 
+/* Whether the caller is a task that is to run its signal handlers while it waits. See alert.h. */
+NUDGE_INLINE bool nudge_is_guest(void) {
+  const struct nudge_worker *worker = nudge_this_worker();
+  return worker && worker->current && nudge_unlikely(worker->current->guest) &&
+         nudge_self.abi.held < NUDGE_HELD_RUNTIME;
+}
+
+/* In alert.c, for a guest: as nudge_wait_sleep(), but its handlers run meanwhile. */
+int nudge_wait_sleep_as_guest(struct nudge_waiter *waiter, uint64_t deadline);
+
+/* As nudge_waits_block(), for a caller that does not see to alerts itself. */
+NUDGE_INLINE int nudge_waits_await(struct nudge_waits *waits, struct nudge_waiter *waiter,
+                                   uint64_t deadline) {
+  if (!nudge_is_guest() || deadline == 0)
+    return nudge_waits_block(waits, waiter, deadline);
+  nudge_spin_unlock(&waits->bucket->lock);
+  *waits = (struct nudge_waits){0};
+  return nudge_wait_sleep_as_guest(waiter, deadline);
+}
+
 /* The same, at the back of the queue, for a waiter that its waker need not look at. */
 static inline int nudge_waits_join(struct nudge_waits *waits, uint64_t deadline) {
   struct nudge_waiter waiter;
   nudge_waits_add(waits, &waiter, false);
-  return nudge_waits_block(waits, &waiter, deadline);
+  return nudge_waits_await(waits, &waiter, deadline);
 }
 
 /*

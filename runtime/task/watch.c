@@ -1,5 +1,7 @@
 #include "task/watch.h"
 
+#include "task/alert.h"
+
 #include <errno.h>
 
 /* The release is the last touch: the watch is on the stack of a task that may be running. */
@@ -34,13 +36,20 @@ int nudge_task_watch(struct nudge_task_watch *watch, uint64_t deadline, const _A
   int error = nudge_task_watch_start(watch);
   if (error)
     return error;
-  while (!nudge_task_watch_has_ended(watch) && !(stop && *stop) && nudge_park(deadline) == 0)
-    ;
+  while (!nudge_task_watch_has_ended(watch) && !(stop && *stop)) {
+    if (nudge_is_guest() && *nudge_alerted())
+      nudge_heed();
+    else if (nudge_park(deadline) != 0)
+      break;
+  }
   return nudge_task_watch_end(watch);
 }
 
+/* The caller holds interrupts off, so a guest's handlers run once it has returned. */
 int nudge_task_await_input(int fd, uint64_t timeout_ns) {
   struct nudge_task_watch watch = {.watch = {.fd = fd, .events = POLLIN}};
-  int result = nudge_task_watch(&watch, nudge_deadline(timeout_ns), NULL);
+  int result = nudge_task_watch(&watch, nudge_deadline(timeout_ns), nudge_alerted());
+  if (result == -ETIMEDOUT && *nudge_alerted())
+    return -EINTR;
   return result > 0 || result == -ETIMEDOUT ? 0 : result;
 }

@@ -1,0 +1,69 @@
+/*
+ * Passing on a signal that was sent to the process, and that the kernel gave to a worker.
+ *
+ * Sent to the process again, it could come back. So this picks a thread as the kernel would have,
+ * by the masks in /proc. It runs in a signal handler, and keeps errno.
+ */
+#include "run/guest.h"
+#include "run/host.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+
+/* In proc_pid_stat(5): the spaces from the end of the name to `blocked`, and the bits that it has.
+ */
+enum { SPACES_TO_BLOCKED = 30 };
+#define SHOWN_SIGNALS (INT32_MAX & ~(NUDGE_SIGNAL_BIT(SIGKILL) | NUDGE_SIGNAL_BIT(SIGSTOP)))
+
+static long open_at(long folder, const char *name) {
+  return nudge_arch_syscall(SYS_openat, folder, (long)name, O_RDONLY | O_CLOEXEC, 0, 0, 0);
+}
+
+static uint64_t parse(const char *digits) {
+  uint64_t number = 0;
+  for (; *digits >= '0' && *digits <= '9'; digits++)
+    number = (10 * number) + (uint64_t)(*digits - '0');
+  return number;
+}
+
+/* A worker is known by its mask. */
+static bool accepts(long threads, const char *id, int number) {
+  char text[512] = "";
+  long thread = open_at(threads, id);
+  long file = open_at(thread, "stat");
+  nudge_arch_syscall(SYS_read, file, (long)text, sizeof text - 1, 0, 0, 0);
+  nudge_kernel_close(file);
+  nudge_kernel_close(thread);
+  const char *field = strrchr(text, ')');
+  if (!field || strncmp(field, ") Z", 3) == 0)
+    return false;
+  for (int i = 0; field && i < SPACES_TO_BLOCKED; i++)
+    field = strchr(field + 1, ' ');
+  uint64_t blocked = field ? parse(field + 1) : NUDGE_ALL_SIGNALS;
+  return !(blocked & NUDGE_SIGNAL_BIT(number)) && blocked != (NUDGE_WORKER_MASK & SHOWN_SIGNALS);
+}
+
+/* Returns 0 if there is none. The main thread is listed first. */
+static pid_t find_taker(long threads, int number) {
+  _Alignas(struct dirent64) char entries[512];
+  for (long bytes; (bytes = nudge_arch_syscall(SYS_getdents64, threads, (long)entries,
+                                               sizeof entries, 0, 0, 0)) > 0;) {
+    for (long at = 0; at < bytes;) {
+      const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
+      pid_t id = (pid_t)parse(entry->d_name);
+      if (id && accepts(threads, entry->d_name, number))
+        return id;
+      at += entry->d_reclen;
+    }
+  }
+  return 0;
+}
+
+void nudge_forward_signal(int number) {
+  long threads = open_at(AT_FDCWD, "/proc/self/task");
+  pid_t taker = find_taker(threads, number);
+  nudge_kernel_close(threads);
+  if (nudge_arch_syscall(SYS_tgkill, nudge_run_process, taker, number, 0, 0, 0) != 0)
+    nudge_arch_syscall(SYS_tgkill, nudge_run_process, nudge_run_process, number, 0, 0, 0);
+}
