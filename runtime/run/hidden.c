@@ -7,7 +7,7 @@
 #include "io/call.h"
 #include "run/blocking.h"
 #include "run/guest.h"
-#include "source/backend.h"
+#include "source/hiding.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -23,6 +23,16 @@ enum { MOST = 1 << 20, WORD_BITS = 64 };
 static _Atomic uint64_t marks[MOST / WORD_BITS];
 static _Atomic unsigned used_words;
 
+/* A new descriptor has a low number for a moment. Meanwhile the program's closes wait. */
+static _Atomic unsigned openers;
+static _Thread_local bool is_opener;
+static _Thread_local uint64_t openers_mask;
+
+static void await_openers(void) {
+  for (unsigned round = 0; openers && !is_opener && getpid() == nudge_run_process; round++)
+    nudge_spin_pause(round);
+}
+
 static uint64_t bit_of(unsigned fd) {
   return UINT64_C(1) << (fd % WORD_BITS);
 }
@@ -33,6 +43,7 @@ static bool is_marked(unsigned fd) {
 
 /* The child of vfork() has the same marks, but descriptors of its own. */
 bool nudge_is_hidden(int fd) {
+  await_openers();
   return is_marked((unsigned)fd) && getpid() == nudge_run_process;
 }
 
@@ -62,13 +73,28 @@ static int hide(int fd) {
   return (int)kept;
 }
 
+/* A handler must not jump out. */
+static void begin_opening(void) {
+  openers_mask = nudge_set_kernel_mask(NUDGE_ALL_SIGNALS);
+  is_opener = true;
+  openers++;
+}
+
+static int end_opening(int fd) {
+  int kept = fd < 0 ? fd : hide(fd);
+  openers--;
+  is_opener = false;
+  nudge_set_kernel_mask(openers_mask);
+  return kept;
+}
+
 static void reveal(int fd) {
   if (is_marked((unsigned)fd))
     marks[fd / WORD_BITS] &= ~bit_of((unsigned)fd);
 }
 
 void nudge_hidden_prepare(void) {
-  static const struct nudge_hiding hiding = {hide, reveal};
+  static const struct nudge_hiding hiding = {begin_opening, end_opening, reveal};
   nudge_hiding = &hiding;
   int saved_errno = errno;
   int fd = eventfd(0, EFD_CLOEXEC);
@@ -80,6 +106,7 @@ void nudge_hidden_prepare(void) {
 }
 
 void nudge_hidden_after_fork(void) {
+  openers = 0;
   for (; used_words; used_words--)
     if (marks[used_words - 1])
       marks[used_words - 1] = 0;
@@ -100,6 +127,7 @@ long nudge_close_visible(unsigned first, unsigned last, unsigned flags) {
     nudge_guest_confine();
   if (flags || first > last || getpid() != nudge_run_process)
     return close_between(first, last, flags);
+  await_openers();
   long error = 0;
   for (unsigned fd = first; !error && fd <= last && fd < used_words * WORD_BITS; fd++) {
     if (!is_marked(fd))

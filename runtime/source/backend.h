@@ -3,6 +3,7 @@
 #define NUDGE_SOURCE_BACKEND_H
 
 #include "arch.h"
+#include "source/hiding.h"
 #include "source/poller.h"
 
 #include <sys/syscall.h>
@@ -32,24 +33,6 @@ extern const struct nudge_backend nudge_uring_backend, nudge_epoll_backend;
 
 /* That of the last poller to be opened that had a choice. */
 extern _Atomic(const struct nudge_backend *) nudge_latest_backend;
-
-/* Set by the library of `nudge run`, to keep the pollers' descriptors from the program. */
-extern const struct nudge_hiding {
-  int (*hide)(int fd); /* Returns its new number. */
-  void (*reveal)(int fd);
-} *nudge_hiding;
-
-/* Every descriptor of a poller's goes through the first when new, and the second before it closes.
- */
-static inline int nudge_hide(int fd) {
-  return nudge_hiding && fd >= 0 ? nudge_hiding->hide(fd) : fd;
-}
-
-static inline int nudge_reveal(int fd) {
-  if (nudge_hiding)
-    nudge_hiding->reveal(fd);
-  return fd;
-}
 
 /* For a back end to call when the kernel has let go of a watch. */
 void nudge_watch_finish(struct nudge_watch *watch, int result);

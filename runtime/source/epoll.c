@@ -50,7 +50,7 @@ static int epoll_open(struct nudge_poller *poller) {
   poller->signal = &epoll->watches;
   poller->signal_mask = ~0U;
   struct epoll_event event = {.events = EPOLLIN | EPOLLET, .data.u64 = DOORBELL};
-  epoll->fd = nudge_hide(epoll_create1(EPOLL_CLOEXEC));
+  epoll->fd = NUDGE_HIDE(epoll_create1(EPOLL_CLOEXEC));
   if (epoll->fd >= 0 && epoll_ctl(epoll->fd, EPOLL_CTL_ADD, poller->doorbell, &event) == 0)
     return 0;
   int error = -errno;
@@ -220,7 +220,9 @@ static int epoll_sleep(struct nudge_poller *poller, uint64_t timeout_ns) {
     struct timespec timeout = nudge_timespec(timeout_ns);
     struct pollfd set = {.fd = epoll->fd, .events = POLLIN};
     long ready = nudge_arch_syscall(SYS_ppoll, (long)&set, 1, (long)&timeout, 0, 0, 0);
-    if (ready <= 0)
+    if (ready == -EINVAL) /* A sandbox has set the limit on descriptors to zero. */
+      ms = 1;
+    else if (ready <= 0)
       return (int)ready;
   }
   int count = fill_batch(epoll, ms > LONGEST_SLEEP_MS ? -1 : (int)ms);

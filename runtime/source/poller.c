@@ -43,7 +43,7 @@ static int open_on(struct nudge_poller *poller, const struct nudge_backend *back
 }
 
 int nudge_poller_open(struct nudge_poller *poller, bool movable) {
-  *poller = (struct nudge_poller){.doorbell = nudge_hide(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))};
+  *poller = (struct nudge_poller){.doorbell = NUDGE_HIDE(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))};
   if (poller->doorbell < 0)
     return -errno;
   int error = open_on(poller, epoll_is_forced() || movable ? &nudge_epoll_backend : &BEST_BACKEND);

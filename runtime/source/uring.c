@@ -60,16 +60,22 @@ static void uring_close(struct nudge_poller *poller) {
   free(poller->state);
 }
 
-static int make_ring(struct nudge_poller *poller) {
-  struct uring *uring = poller->state;
+/* Returns its descriptor, or -errno. */
+static int open_ring(struct io_uring *ring) {
   struct io_uring_params params = {.cq_entries = COMPLETIONS,
                                    .flags = IORING_SETUP_DEFER_TASKRUN |
                                             IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_TASKRUN_FLAG |
                                             IORING_SETUP_SUBMIT_ALL | IORING_SETUP_CQSIZE};
-  int error = io_uring_queue_init_params(SUBMISSIONS, &uring->ring, &params);
-  if (error)
-    return error;
-  uring->ring.ring_fd = uring->ring.enter_ring_fd = nudge_hide(uring->ring.ring_fd);
+  int error = io_uring_queue_init_params(SUBMISSIONS, ring, &params);
+  return error ? error : ring->ring_fd;
+}
+
+static int make_ring(struct nudge_poller *poller) {
+  struct uring *uring = poller->state;
+  int fd = NUDGE_HIDE(open_ring(&uring->ring));
+  if (fd < 0)
+    return fd;
+  uring->ring.ring_fd = uring->ring.enter_ring_fd = fd;
   poller->signal = (const _Atomic unsigned *)uring->ring.sq.kflags;
   poller->signal_mask = IORING_SQ_TASKRUN | IORING_SQ_CQ_OVERFLOW;
 

@@ -57,7 +57,7 @@ static enum verdict judge(struct nudge_worker *worker) {
   if (!stalled)
     return WELL;
   bool was_blocked = sighting->blocked;
-  sighting->blocked = nudge_thread_is_blocked(worker->thread_id);
+  sighting->blocked = nudge_thread_is_blocked(worker->view);
   if (sighting->blocked)
     return was_blocked ? STUCK : SUSPECT;
   uint64_t used = cpu_ns(worker);
@@ -81,7 +81,7 @@ static void report_shortage(int error) {
 static void clear_up(struct nudge_worker *worker) {
   nudge_relief_unload(worker);
   if (nudge_poller_keeps_files(&worker->poller) && is_silent(worker, LINGER_NS) &&
-      nudge_thread_restart(worker->thread_id) >= NUDGE_RESTART_UNLESS_HANDLED)
+      nudge_thread_restart(worker->view) >= NUDGE_RESTART_UNLESS_HANDLED)
     nudge_poller_drop_files(&worker->poller);
 }
 
@@ -92,14 +92,14 @@ static void clear_up(struct nudge_worker *worker) {
 static bool evict(struct nudge_worker *worker, enum nudge_restart restart) {
   const nudge_task *task = __atomic_load_n(&worker->current, __ATOMIC_RELAXED);
   if (worker->sighting.evicted || !task || !__atomic_load_n(&task->guest, __ATOMIC_RELAXED) ||
-      nudge_thread_restart(worker->thread_id) != restart)
+      nudge_thread_restart(worker->view) != restart)
     return false;
   worker->sighting.evicted = true;
   nudge_guest_calls.evict(worker->thread_id);
   return true;
 }
 
-/* Returns 0 or -errno. With no descriptor to spare, nothing is known of the call. */
+/* Returns 0 or -errno. A write that ends short is better than a hang, and stdio goes on with it. */
 static int relieve(struct nudge_worker *worker) {
   if (evict(worker, NUDGE_RESTART_ALWAYS))
     return 0;

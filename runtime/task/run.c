@@ -137,6 +137,7 @@ static void *work(void *arg) {
   nudge_signals_set_home(worker->number, __builtin_thread_pointer());
   worker->thread_id = gettid();
   worker->error = nudge_poller_open(&worker->poller, false);
+  worker->view = nudge_view_open();
   nudge_semaphore_post(&worker_is_up, 1);
   while (!worker->error && nudge_relief_await_seat(worker))
     nudge_sched_loop(worker);
@@ -145,6 +146,7 @@ static void *work(void *arg) {
   nudge_pool_return(pool, &pool->tasks, &worker->cache.tasks, SIZE_MAX);
   if (!worker->error)
     nudge_poller_close(&worker->poller);
+  nudge_view_close(worker->view);
   nudge_signals_set_home(worker->number, NULL);
   sigaltstack(&earlier, NULL);
   return NULL;

@@ -1,6 +1,7 @@
 #include "task/stall.h"
 
 #include "arch.h"
+#include "source/hiding.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -9,37 +10,55 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <unistd.h>
 
 /* Both files have what is wanted within this many bytes. */
 struct text {
   char bytes[64];
 };
 
-/* The text is empty if the file cannot be read. */
-static struct text read_about(pid_t thread_id, const char *name) {
+static int open_about(pid_t thread_id, const char *name) {
   struct text path;
-  struct text text = {0};
   (void)snprintf(path.bytes, sizeof path.bytes, "/proc/self/task/%d/%s", thread_id, name);
-  long fd =
-      nudge_arch_syscall(SYS_openat, AT_FDCWD, (long)path.bytes, O_RDONLY | O_CLOEXEC, 0, 0, 0);
-  if (fd >= 0) {
-    nudge_arch_syscall(SYS_read, fd, (long)text.bytes, sizeof text.bytes - 1, 0, 0, 0);
+  return (int)nudge_arch_syscall(SYS_openat, AT_FDCWD, (long)path.bytes, O_RDONLY | O_CLOEXEC, 0, 0,
+                                 0);
+}
+
+/* Under `nudge run` a look must not take a number, which the program may count on or close. */
+struct nudge_view nudge_view_open(void) {
+  pid_t id = gettid();
+  return (struct nudge_view){id, nudge_hiding ? NUDGE_HIDE(open_about(id, "syscall")) : -1};
+}
+
+void nudge_view_close(struct nudge_view view) {
+  if (view.file >= 0)
+    nudge_arch_syscall(SYS_close, nudge_reveal(view.file), 0, 0, 0, 0, 0);
+}
+
+/* The text is empty if the file cannot be read. */
+static struct text read_about(struct nudge_view view, const char *name) {
+  struct text text = {0};
+  int fd = view.file >= 0 ? view.file : open_about(view.thread_id, name);
+  nudge_arch_syscall(SYS_pread64, fd, (long)text.bytes, sizeof text.bytes - 1, 0, 0, 0);
+  if (fd != view.file)
     nudge_arch_syscall(SYS_close, fd, 0, 0, 0, 0, 0);
-  }
   return text;
 }
 
 /* The state follows the thread's name, which is in parentheses and may hold any character. */
-bool nudge_thread_is_blocked(pid_t thread_id) {
-  struct text text = read_about(thread_id, "stat");
+bool nudge_thread_is_blocked(struct nudge_view view) {
+  struct text text = read_about(view, view.file >= 0 ? "syscall" : "stat");
+  if (view.file >= 0)
+    return strcmp(text.bytes, "running\n") != 0;
   const char *name_end = strrchr(text.bytes, ')');
   return !name_end || strncmp(name_end, ") R", 3) != 0;
 }
 
-static bool has_receive_timeout(long fd) {
+static bool has_timeout(const char *arguments, int option) {
+  int fd = (int)strtoul(arguments, NULL, 16);
   struct timeval timeout = {0};
   socklen_t size = sizeof timeout;
-  nudge_arch_syscall(SYS_getsockopt, fd, SOL_SOCKET, SO_RCVTIMEO, (long)&timeout, (long)&size, 0);
+  nudge_arch_syscall(SYS_getsockopt, fd, SOL_SOCKET, option, (long)&timeout, (long)&size, 0);
   return timerisset(&timeout);
 }
 
@@ -47,8 +66,8 @@ static bool has_receive_timeout(long fd) {
  * signal(7) lists those that fail with EINTR. A write or a receive may end short. A futex wait with
  * a timeout fails after a handler, but its callers must allow for an early return anyway.
  */
-enum nudge_restart nudge_thread_restart(pid_t thread_id) {
-  struct text text = read_about(thread_id, "syscall");
+enum nudge_restart nudge_thread_restart(struct nudge_view view) {
+  struct text text = read_about(view, "syscall");
   char *arguments;
   long number = strtol(text.bytes, &arguments, 10);
   switch (arguments == text.bytes ? -1 : number) {
@@ -56,8 +75,10 @@ enum nudge_restart nudge_thread_restart(pid_t thread_id) {
   case SYS_readv:
   case SYS_accept:
   case SYS_accept4:
-    return has_receive_timeout((int)strtoul(arguments, NULL, 16)) ? NUDGE_RESTART_NEVER
-                                                                  : NUDGE_RESTART_ALWAYS;
+    return has_timeout(arguments, SO_RCVTIMEO) ? NUDGE_RESTART_NEVER : NUDGE_RESTART_ALWAYS;
+  case SYS_write:
+  case SYS_writev:
+    return has_timeout(arguments, SO_SNDTIMEO) ? NUDGE_RESTART_NEVER : NUDGE_RESTART_UNKNOWN;
   case SYS_futex:
   case SYS_wait4:
   case SYS_waitid:

@@ -5,8 +5,17 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+struct nudge_view {
+  pid_t thread_id;
+  int file; /* If negative, each look opens one. */
+};
+
+/* Of the calling thread. */
+struct nudge_view nudge_view_open(void);
+void nudge_view_close(struct nudge_view view);
+
 /* False if it is running, or only waits for a core. */
-bool nudge_thread_is_blocked(pid_t thread_id);
+bool nudge_thread_is_blocked(struct nudge_view view);
 
 /* When the system call in which a thread waits goes on unnoticed after an interruption. */
 enum nudge_restart {
@@ -16,6 +25,6 @@ enum nudge_restart {
   NUDGE_RESTART_ALWAYS, /* Also after a handler, if that has SA_RESTART. */
 };
 
-enum nudge_restart nudge_thread_restart(pid_t thread_id);
+enum nudge_restart nudge_thread_restart(struct nudge_view view);
 
 #endif

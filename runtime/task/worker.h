@@ -6,6 +6,7 @@
 #include "task/carry.h"
 #include "task/pool.h"
 #include "task/queue.h"
+#include "task/stall.h"
 
 /* As in nudge_counters, with times in ticks. Only their worker writes them. */
 struct nudge_tally {
@@ -78,6 +79,7 @@ struct nudge_worker {
   bool spare;                         /* It has no seat and no task. */
 
   struct nudge_sighting sighting;
+  struct nudge_view view;
   struct nudge_worker *next; /* In `nudge_scheduler.workers`. */
   uint16_t number;           /* No other worker of the run has the same. */
   pid_t thread_id;

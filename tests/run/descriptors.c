@@ -116,7 +116,9 @@ int main(int argc, char **argv) {
   (void)argv;
   closefrom(FIRST);
   begin_threads();
-  SHOW(dup(STDERR_FILENO));
+  /* A spare worker that is just starting has the number for a moment. */
+  for (int fd; (fd = dup(STDERR_FILENO)) != FIRST;)
+    close(fd);
   for (int fd = FIRST; argc > 1 && fd < PAST_ALL; fd++)
     dup2(STDERR_FILENO, fd);
   RUN(sweeps);
