@@ -60,10 +60,14 @@ static pid_t find_taker(long threads, int number) {
   return 0;
 }
 
+/* The last taker may block it only because it is still dealing with the one before. */
 void nudge_forward_signal(int number) {
+  static _Atomic pid_t last_takers[NSIG];
   long threads = open_at(AT_FDCWD, "/proc/self/task");
   pid_t taker = find_taker(threads, number);
   nudge_kernel_close(threads);
-  if (nudge_arch_syscall(SYS_tgkill, nudge_run_process, taker, number, 0, 0, 0) != 0)
+  if (taker)
+    last_takers[number] = taker;
+  if (nudge_arch_syscall(SYS_tgkill, nudge_run_process, last_takers[number], number, 0, 0, 0) != 0)
     nudge_arch_syscall(SYS_tgkill, nudge_run_process, nudge_run_process, number, 0, 0, 0);
 }

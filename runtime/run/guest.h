@@ -140,7 +140,7 @@ struct nudge_action {
 
 /* forward.c */
 
-/* Sends a signal to a thread of the program's that does not block it, or else to the main one. */
+/* Sends a signal to a thread of the program's that does not block it, if there is one. */
 void nudge_forward_signal(int number);
 
 /* sync.c */

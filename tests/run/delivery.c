@@ -159,13 +159,12 @@ static void sent_from_outside(void) {
   handled = waiting = 0;
   pthread_t thread = start(wait_for_signal, NULL);
   await_flag(&waiting, 1);
-  for (int i = 1; i <= SIGNALS; i++) {
+  while (peek(&handled) < SIGNALS) {
     dawdle();
     pid_t child = fork();
     if (child == 0)
       _exit(kill(getppid(), SIGPIPE));
     MUST(waitpid(child, NULL, 0) == child);
-    await_flag(&handled, i);
   }
   finish(thread);
 }
