@@ -176,10 +176,20 @@ static long after_signals(const struct transfer *t, long result) {
   return result;
 }
 
+/*
+ * A reply ends one request and a receive begins another, even if the task has not waited between
+ * them. A short request must not queue among the long ones because the one before it was long.
+ */
+static void begin_afresh(void) {
+  nudge_this_worker()->current->reprieves = 0;
+}
+
 static inline long transfer(int fd, const struct transfer *t) {
   long result = try_transfer(fd, t);
   if (would_block(result) || wants_more(fd, t, result))
     result = persist(fd, t, result);
+  if (result > 0 && t->is_socket)
+    begin_afresh();
   return after_signals(t, result);
 }
 
