@@ -10,6 +10,10 @@
  * within a phase. Both fall when a grant is late all the same, and creep up with each interval.
  * They settle where about one interval in 250 is late, so a program pays only for the reads that it
  * needs.
+ *
+ * A program that is in and out of the kernel or main memory may be late often at any caution, and
+ * would pay for the most reads in vain. Where the period is so short that they cost much, its
+ * grants get a floor, from its mean rate.
  */
 #ifndef NUDGE_INTERRUPT_PACE_H
 #define NUDGE_INTERRUPT_PACE_H
@@ -22,7 +26,19 @@ enum {
   NUDGE_PACE_ONE = 1 << NUDGE_PACE_BITS,
   NUDGE_PACE_LEAST_SHARE = NUDGE_PACE_ONE / 8, /* An interval takes about six grants at this. */
   NUDGE_PACE_FALL = 6,                         /* A late grant takes this part off each guess. */
-  NUDGE_PACE_RISE = 1300                       /* An interval adds this part. */
+  NUDGE_PACE_RISE = 1300,                      /* An interval adds this part. */
+  NUDGE_PACE_REVIEW = 512,                     /* The intervals between reviews of the floor. */
+  NUDGE_PACE_HOPELESS = NUDGE_PACE_REVIEW / 16,
+  NUDGE_PACE_RETRIAL = 32,     /* One review in this many lifts the floor, to try caution again. */
+  NUDGE_PACE_SHORT_GRACE = 13, /* In shortest steps. It is that of a period of 3 us. */
+};
+
+/* Sums since the last review. */
+struct nudge_pace_tally {
+  uint64_t work;
+  uint64_t ticks;
+  uint32_t intervals;
+  uint32_t late;
 };
 
 struct nudge_pace {
@@ -36,6 +52,9 @@ struct nudge_pace {
   uint64_t share;
   int64_t shortest; /* Bounds on the time that a grant aims for, in ticks. */
   int64_t longest;
+  uint64_t floor_rate; /* Zero while caution is of use. */
+  uint32_t reviews;
+  struct nudge_pace_tally tally;
 };
 
 /* Starts at a unit a nanosecond, which few programs are slower than. */
@@ -85,7 +104,10 @@ static inline bool nudge_pace_observe(struct nudge_pace *pace, uint64_t now, uin
    */
   int64_t overshoot = nudge_until(now, pace->late_at);
   bool late = overshoot > 0;
+  pace->tally.work += done;
+  pace->tally.ticks += (uint64_t)(elapsed < pace->longest ? elapsed : pace->longest);
   if (nudge_unlikely(late || pace->doubted_rate)) {
+    pace->tally.late += late;
     bool very_late = overshoot > 2 * pace->grace;
     if (seen < pace->doubted_rate / 2)
       nudge_pace_slow_down(pace, pace->doubted_rate);
@@ -102,7 +124,22 @@ static inline bool nudge_pace_observe(struct nudge_pace *pace, uint64_t now, uin
   return late;
 }
 
+static inline void nudge_pace_review(struct nudge_pace *pace) {
+  bool is_hopeless =
+      pace->tally.late > NUDGE_PACE_HOPELESS && pace->share < UINT64_C(2) * NUDGE_PACE_LEAST_SHARE;
+  pace->floor_rate = 0;
+  if (is_hopeless && ++pace->reviews % NUDGE_PACE_RETRIAL) {
+    /* Half of the scaling goes on each side, so that neither overflows. */
+    enum { HALF = NUDGE_PACE_BITS / 2 };
+    uint64_t mean = (pace->tally.work << HALF) / ((pace->tally.ticks >> HALF) + 1);
+    pace->floor_rate = mean * 3 / 4;
+  }
+  pace->tally = (struct nudge_pace_tally){0};
+}
+
 static inline void nudge_pace_count_interval(struct nudge_pace *pace) {
+  if (nudge_unlikely(++pace->tally.intervals == NUDGE_PACE_REVIEW))
+    nudge_pace_review(pace);
   if (pace->slow_rate < pace->rate)
     pace->slow_rate += (pace->slow_rate / NUDGE_PACE_RISE) + 1;
   if (pace->share < NUDGE_PACE_ONE)
@@ -125,6 +162,11 @@ static inline int64_t nudge_pace_budget(struct nudge_pace *pace, uint64_t now, u
     uint64_t safe = (uint64_t)(step + grace) * (pace->slow_rate > floor ? pace->slow_rate : floor);
     if (units > safe)
       units = safe;
+  }
+  if (nudge_unlikely(pace->floor_rate) && grace < NUDGE_PACE_SHORT_GRACE * pace->shortest) {
+    uint64_t least = (uint64_t)(step > grace ? step : grace) * pace->floor_rate;
+    if (units < least)
+      units = least;
   }
   units >>= NUDGE_PACE_BITS;
   return units < NUDGE_MAX_GRANT ? (int64_t)units : NUDGE_MAX_GRANT;

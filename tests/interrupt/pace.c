@@ -1,0 +1,62 @@
+// The pace, on a simulated clock of a tick a nanosecond. A program that is late at any caution stops
+// paying for caution, and is on time again once it turns to work that allows that.
+//
+// RUN: %clang -O2 -D_GNU_SOURCE -I%root/runtime -I%root/runtime/arch/$(uname -m) -I%root/include \
+// RUN:   %s -o %t && %t
+// TIDY: -D_GNU_SOURCE -Iruntime -Iruntime/arch/x86_64
+
+#include "interrupt/pace.h"
+#include "Inputs/expect.h"
+
+enum { PERIOD = 2000, GRACE = 900, SLICE_UNITS = 100, INTERVALS = 40000 };
+
+static struct nudge_pace pace = {.rate = NUDGE_PACE_ONE,
+                                 .slow_rate = UINT64_MAX,
+                                 .share = NUDGE_PACE_ONE,
+                                 .shortest = 100,
+                                 .longest = 10000};
+static uint64_t now, slices;
+
+/* One stretch in eight meets cache misses or a system call. */
+static uint64_t jerky(void) {
+  static uint64_t random = 1;
+  random = (random * 6364136223846793005) + 1442695040888963407;
+  static uint64_t ticks;
+  if (slices % 40 == 0)
+    ticks = random >> 61 == 0 ? 100 : 3;
+  return ticks;
+}
+
+/* Phases that caution can cope with. */
+static uint64_t phased(void) {
+  return slices / 4000 % 2 ? 20 : 5;
+}
+
+struct outcome {
+  double reads, late; /* For each interval. */
+};
+
+static struct outcome run(uint64_t (*slice_ticks)(void)) {
+  struct outcome total = {0};
+  for (int i = 0; i < INTERVALS; i++) {
+    uint64_t deadline = now + PERIOD;
+    for (; now + (PERIOD / 6) < deadline; total.reads++) {
+      for (int64_t left = nudge_pace_budget(&pace, now, deadline, GRACE); left >= 0; slices++) {
+        now += slice_ticks();
+        left -= SLICE_UNITS;
+      }
+      nudge_pace_observe(&pace, now, slices * SLICE_UNITS);
+    }
+    total.late += now > deadline + GRACE;
+    nudge_pace_count_interval(&pace);
+  }
+  return (struct outcome){total.reads / INTERVALS, total.late / INTERVALS};
+}
+
+int main(void) {
+  struct outcome hopeless = run(jerky);
+  run(phased);
+  struct outcome after = run(phased);
+  EXPECT(hopeless.late > 0.1 && hopeless.reads < 4); /* At the most caution, it is over six. */
+  EXPECT(after.late < 0.01);
+}
