@@ -17,6 +17,7 @@ from bench.servers import suite as servers
 from bench.service import suite as service
 from bench.targets import Target, any_missed, verdict_table
 from bench.tasks import suite as tasks
+from bench.threads import suite as threads
 
 
 class Suite(Protocol):
@@ -31,6 +32,7 @@ SUITES: dict[str, Suite] = {
     "interrupts": interrupts,
     "tasks": tasks,
     "servers": servers,
+    "threads": threads,
     "rust": rust,
     "service": service,
     "go": go,

@@ -17,6 +17,17 @@ _ECHO_ROUNDS = 25
 _ECHO_SECONDS = 0.1
 
 
+def step_ns(builder: Builder, core: int) -> float:
+    """The time of one step of a request's chain, in plain C++."""
+
+    def chain_ns(steps: int) -> float:
+        command = builder.command(LOOP, "compute", steps)
+        return steps * min(float(output_on([core], *command)) for _ in range(10))
+
+    few, many = _CALIBRATION_STEPS
+    return (chain_ns(many) - chain_ns(few)) / (many - few)
+
+
 class Bench:
     def __init__(self, builder: Builder, core: int, trials: int, stretch: int) -> None:
         self._builder = builder
@@ -24,12 +35,7 @@ class Bench:
         self._generator = Generator(builder, core)
         self._trials = trials
         self._stretch = stretch
-        few, many = _CALIBRATION_STEPS
-        self.step_ns = (self._chain_ns(many) - self._chain_ns(few)) / (many - few)
-
-    def _chain_ns(self, steps: int) -> float:
-        command = self._builder.command(LOOP, "compute", steps)
-        return steps * min(float(output_on([self._core], *command)) for _ in range(10))
+        self.step_ns = step_ns(builder, core)
 
     def _start(
         self, stack: ExitStack, servers: Sequence[Runtime], job: str, rocksdb: bool = False

@@ -54,7 +54,7 @@ class Curve:
 Steps = Generator[tuple[int, int], Trial, None]
 
 
-def _settle(curve: Curve, load: int, limits_us: Sequence[float], trials: int) -> Steps:
+def settle(curve: Curve, load: int, limits_us: Sequence[float], trials: int) -> Steps:
     """Finds the median of `trials` trials, and leaves out those that could change no verdict."""
     majority = trials // 2 + 1
     valid: list[Trial] = []
@@ -82,7 +82,7 @@ def search(curve: Curve, saturation: float, limits_us: Sequence[float], trials: 
     hopeless = 0
     for share in _LADDER:
         load = round(share * saturation)
-        yield from _settle(curve, load, limits_us, trials)
+        yield from settle(curve, load, limits_us, trials)
         hopeless = hopeless + 1 if curve.points[load].tail_us > _HOPELESS * max(limits_us) else 0
         if hopeless == 2:
             break
@@ -91,7 +91,7 @@ def search(curve: Curve, saturation: float, limits_us: Sequence[float], trials: 
             high = min((load for load in curve.points if load > low), default=low)
             if high - low <= max(_PRECISION * high, 1):
                 break
-            yield from _settle(curve, (low + high) // 2, limits_us, trials)
+            yield from settle(curve, (low + high) // 2, limits_us, trials)
 
 
 def interleave(searches: Mapping[Key, Steps], attempt: Callable[[Key, int, int], Trial]) -> None:

@@ -17,7 +17,7 @@ static void start_child(void *arg) {
 static void test(void *path) {
   /* This raises SIGXFSZ on the helper, which must not still be pending when the mask changes. */
   int file = open(path, O_WRONLY | O_CREAT, 0600);
-  EXPECT(setrlimit(RLIMIT_FSIZE, &(struct rlimit){4096, 4096}) == 0);
+  EXPECT(file >= 0 && setrlimit(RLIMIT_FSIZE, &(struct rlimit){4096, 4096}) == 0);
   EXPECT(lseek(file, 4096, SEEK_SET) == 4096 && nudge_write(file, "x", 1, NEVER) == -EFBIG);
   EXPECT(nudge_offload(start_child, NULL) == 0);
 }

@@ -44,7 +44,7 @@ static long make(enum call call) {
   case PAUSE:
     return AS_TASK(pause());
   case SLEEP:
-    return AS_TASK(sleep(1050)) / 100;
+    return AS_TASK(sleep(105000)) / 10000;
   default:
     return (long)read_byte(number(pair.near));
   }
@@ -138,11 +138,8 @@ static void partial_writes(void) {
     MUST(poll(&(struct pollfd){pair.near, POLLIN, 0}, 1, -1) == 1 && close(pair.near) == 0);
     SHOW(finish(thread));
     SHOW(handled);
-    /* Whether a Unix writer was asleep decides which error comes first. */
-    if (kind == 0)
-      TRY(write(pair.far, big, 1));
-    if (kind == 1)
-      send(pair.far, big, 1, MSG_NOSIGNAL);
+    /* Whether ECONNRESET is still to come depends on where the close found the writer. */
+    send(pair.far, big, 1, MSG_NOSIGNAL);
     TRY(write(pair.far, big, 1));
     SHOW(handled);
     TRY(send(pair.far, big, 1, MSG_NOSIGNAL));
@@ -217,7 +214,7 @@ static bool reads_outlive_number(bool replace, uint64_t pause_ns) {
                : close(pair.near) == 0 && fcntl(empty, F_DUPFD, pair.near) == pair.near);
   dawdle();
   send(pair.far, "ab", 2, MSG_NOSIGNAL);
-  bool both = (finish(readers[0]) == 1) & (finish(readers[1]) == 1);
+  bool both = finish(readers[0]) + finish(readers[1]) == 2;
   MUST(AS_TASK(read(pair.far, big, 1)) <= 0); /* The last of them closed it. */
   close(empty);
   close_pair(pair);

@@ -157,7 +157,7 @@ static void *count_datagrams(void *fd) {
 
 /* The sender is not connected, so it is always writable, even while the queue is full. */
 static void many_share_a_socket(void) {
-  struct sockaddr_un address = {AF_UNIX};
+  struct sockaddr_un address = {.sun_family = AF_UNIX};
   socklen_t size = sizeof address;
   struct pair pair = {socket(AF_UNIX, SOCK_DGRAM, 0), socket(AF_UNIX, SOCK_DGRAM, 0)};
   MUST(bind(pair.near, (struct sockaddr *)&address, sizeof(sa_family_t)) == 0);

@@ -1,0 +1,92 @@
+"""Threaded programs that run to an end: built plain on kernel threads, and under nudge run."""
+
+import os
+import statistics
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from bench import debian
+from bench.process import BenchError, output
+from bench.runtimes.builder import HERE as RUNTIMES
+from bench.runtimes.builder import Builder
+from bench.runtimes.launch import other_core, output_on
+
+PLAIN = "plain"
+PROBED = "probes only"
+TASKS = "nudge run"
+
+# For each way of running a program, its figure in each round.
+Rounds = Mapping[str, Sequence[float]]
+
+_HANDOFFS = 100_000
+_CHAIN_STEPS = 128_000_000
+_XZ_INPUT_BYTES = 6 << 20
+
+
+def ratio(rounds: Rounds, way: str) -> float:
+    """Each run counts against plain's of the same round, so that a drift of the machine cancels."""
+    return statistics.median(a / b for a, b in zip(rounds[way], rounds[PLAIN], strict=True))
+
+
+class Programs:
+    def __init__(self, nudge: Path, work: Path, core: int, repeats: int) -> None:
+        self._nudge = nudge
+        self._work = work
+        self._core = core
+        self._repeats = repeats
+        self.builder = Builder(nudge, work)
+        self.nudge_run = [str(nudge / "bin/nudge"), "run", "--"]
+
+    def _take_turns(self, plain: Path, probed: Path, run: Callable[[list[str]], float]) -> Rounds:
+        ways = {PLAIN: [str(plain)], PROBED: [str(probed)], TASKS: [*self.nudge_run, str(probed)]}
+        rounds: dict[str, list[float]] = {way: [] for way in ways}
+        for _ in range(self._repeats):
+            for way, command in ways.items():
+                rounds[way].append(run(command))
+        return rounds
+
+    def _job(self, cores: Sequence[int], job: str, count: int) -> Rounds:
+        sources = [RUNTIMES / "threads.cpp", RUNTIMES / "spin.cpp"]
+        return self._take_turns(
+            self.builder.native("threads-spin", sources, probed=False),
+            self.builder.native("threads-probed", sources, probed=True),
+            lambda command: float(output_on(cores, *command, job, str(count))),
+        )
+
+    def _both_cores(self) -> list[int]:
+        return [self._core, other_core(self._core)]
+
+    def handoff(self) -> Rounds:
+        return self._job([self._core], "handoff", _HANDOFFS)
+
+    def chains(self) -> Rounds:
+        return self._job(self._both_cores(), "compute", _CHAIN_STEPS)
+
+    def _build_xz(self, source: Path, name: str, compiler: str | Path) -> Path:
+        folder = self._work / "xz" / name
+        settings = [f"-DCMAKE_C_COMPILER={compiler}", "-DCMAKE_C_FLAGS=-O2 -DNDEBUG"]
+        output("cmake", "-G", "Unix Makefiles", "-S", source, "-B", folder, *settings)
+        output("make", "-C", folder, f"-j{len(os.sched_getaffinity(0))}", "xz")
+        return folder / "xz"
+
+    def xz(self) -> Rounds:
+        """Eight threads compress the start of an archive of xz's own source."""
+        source = debian.fetch(self._work / "sources", ["xz-utils"])["xz-utils"]
+        plain = self._build_xz(source, "plain", "clang-22")
+        probed = self._build_xz(source, "nudge", self._nudge / "bin/nudge-cc")
+        archive = self._work / "xz/input"
+        output("tar", "--create", "--sort=name", "--file", archive, "--directory", source, ".")
+        os.truncate(archive, _XZ_INPUT_BYTES)
+        results = set()
+
+        def compress(command: list[str]) -> float:
+            start = time.perf_counter_ns()
+            output_on(self._both_cores(), *command, "-kf", "-T8", "--block-size=256K", archive)
+            elapsed = time.perf_counter_ns() - start
+            results.add(archive.with_suffix(".xz").read_bytes())
+            if len(results) > 1:
+                raise BenchError(f"{command} compresses {archive} in a way of its own")
+            return elapsed / _XZ_INPUT_BYTES
+
+        return self._take_turns(plain, probed, compress)
