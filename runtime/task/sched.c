@@ -20,6 +20,7 @@
  */
 #include "task/sched.h"
 
+#include "interrupt/poll.h"
 #include "task/idle.h"
 #include "task/relief.h"
 
@@ -40,6 +41,29 @@ enum { BACKLOG = 4 };
  * second is how long the task must then go without one.
  */
 enum { STALL_NS = 50000, CALM_NS = 200000 };
+
+/*
+ * A worker that coasts has this many quanta between two ticks. Its long quantum also grows, by a
+ * part of the time that it has coasted and up to a multiple, so that its tasks keep their caches.
+ */
+enum { COAST_QUANTA = 7, COAST_GROWTH = 8, MOST_LONG_QUANTA = 20 };
+
+NUDGE_INLINE void stop_coasting(struct nudge_worker *worker) {
+  if (nudge_unlikely(worker->coasting)) {
+    worker->coasting = false;
+    worker->clock.grace /= COAST_QUANTA;
+  }
+}
+
+/* For a task that wakes another. The tick that lets that one run must not be far off. */
+__attribute__((noinline)) static void hasten_tick(struct nudge_worker *worker) {
+  stop_coasting(worker);
+  if (!worker->current)
+    return;
+  uint64_t now = nudge_ticks();
+  worker->clock.deadline = now + (uint64_t)nudge_scheduler.quantum;
+  nudge_regrant(now);
+}
 
 NUDGE_INLINE void enqueue(struct nudge_worker *worker, struct nudge_run_queue *queue,
                           nudge_task *task) {
@@ -73,6 +97,8 @@ void nudge_sched_ready(nudge_task *task) {
     return;
   }
   enqueue(worker, &worker->fresh, task);
+  if (nudge_unlikely(worker->coasting))
+    hasten_tick(worker);
   if (nudge_unlikely(nudge_worker_is_away(worker)))
     nudge_relief_hand_over(worker);
   else if (worker->thieves && worker->current) /* At home it takes a task for itself first. */
@@ -133,6 +159,7 @@ static void note_beginning(struct nudge_worker *worker, uint64_t now, bool resum
 }
 
 static void begin_quantum(struct nudge_worker *worker, bool resumed) {
+  stop_coasting(worker);
   note_beginning(worker, worker->now, resumed);
   worker->clock.deadline = worker->now + (uint64_t)nudge_scheduler.quantum;
 }
@@ -279,6 +306,14 @@ struct nudge_context_exit nudge_context_main(void *message) {
   return (struct nudge_context_exit){turn_to(worker, choose_fresh(worker)), worker};
 }
 
+static int64_t long_quantum(const struct nudge_worker *worker) {
+  int64_t least = nudge_scheduler.long_quantum;
+  int64_t grown = nudge_until(worker->now, worker->disturbed_at) / COAST_GROWTH;
+  if (grown <= least || !worker->current->guest)
+    return least;
+  return grown / MOST_LONG_QUANTA < least ? grown : MOST_LONG_QUANTA * least;
+}
+
 static bool should_preempt(const struct nudge_worker *worker) {
   const struct nudge_scheduler *scheduler = &nudge_scheduler;
   if (scheduler->config.no_preemption || scheduler->config.no_skipping)
@@ -288,9 +323,8 @@ static bool should_preempt(const struct nudge_worker *worker) {
     return false;
   if (nudge_run_queue_length(&worker->fresh))
     return true;
-  return worker->resumed
-             ? ran >= scheduler->long_quantum && nudge_run_queue_length(&worker->preempted)
-             : worker->owed;
+  return worker->resumed ? ran >= long_quantum(worker) && nudge_run_queue_length(&worker->preempted)
+                         : worker->owed;
 }
 
 static bool reprieve(nudge_task *task) {
@@ -321,8 +355,27 @@ __attribute__((noinline)) static void tick_unseated(struct nudge_worker *worker,
     leave_unseated(worker);
 }
 
+/*
+ * A program that only computes would pay for ticks that have nothing to look for. So while no task
+ * waits for a descriptor or a near timer, they are spread out. A wake from a plain thread is then
+ * noticed later, so this is only for the threads of `nudge run`, where such wakes are rare.
+ */
+static void coast_if_undisturbed(struct nudge_worker *worker) {
+  uint64_t end = worker->now + (uint64_t)(COAST_QUANTA * nudge_scheduler.quantum);
+  if (!worker->current->guest || !LIST_EMPTY(&worker->poller.watches) ||
+      nudge_run_queue_length(&worker->fresh) || nudge_timers_may_be_due(&worker->timers, end) ||
+      (!worker->resumed && nudge_run_queue_length(&worker->preempted))) {
+    worker->disturbed_at = worker->now;
+    return;
+  }
+  worker->coasting = true;
+  worker->clock.grace *= COAST_QUANTA;
+  worker->clock.deadline = end;
+}
+
 static void tick(struct nudge_worker_clock *clock, uint64_t now) {
   struct nudge_worker *worker = (struct nudge_worker *)clock;
+  stop_coasting(worker);
   nudge_tally_add(&worker->tally.ticks, 1);
   if (nudge_unlikely(nudge_worker_is_away(worker))) {
     tick_unseated(worker, now);
@@ -338,9 +391,12 @@ static void tick(struct nudge_worker_clock *clock, uint64_t now) {
   if (!should_preempt(worker)) {
     if (worker->thieves && nudge_worker_has_work(worker))
       nudge_idle_hint();
+    coast_if_undisturbed(worker);
     return;
   }
   nudge_tally_add(&worker->tally.preemptions, 1);
+  if (!worker->resumed || nudge_run_queue_length(&worker->fresh))
+    worker->disturbed_at = now;
   bool stays_fresh = nudge_scheduler.config.no_two_queues || reprieve(worker->current);
   worker->leaver_queue = stays_fresh ? &worker->fresh : &worker->preempted;
   switch_to(worker, choose(worker));

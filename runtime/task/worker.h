@@ -49,6 +49,7 @@ struct nudge_worker {
   bool timed;
   bool resumed;   /* `current` came from the preempted queue. Valid if `timed`. */
   bool owed;      /* The preempted queue has waited long enough, and goes first. */
+  bool coasting;  /* The next tick is several quanta off. */
   bool thieves;   /* There are other seats. */
   uint16_t index; /* Its seat, or the last that it had. */
 
@@ -60,6 +61,7 @@ struct nudge_worker {
 
   uint64_t owed_at;
   uint64_t dispatched_at;
+  uint64_t disturbed_at; /* The last tick at which it could not coast. */
   uint64_t stalled_at;   /* While it is away: the last tick that came after a long gap. */
   nudge_task *blockless; /* Chosen to run next, but only at home can it get a block. */
   struct nudge_context home;
