@@ -6,15 +6,14 @@
 import argparse
 import os
 import re
-import shlex
 import signal
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +21,7 @@ from bench import debian
 from bench.process import BenchError, output
 from bench.report import table
 from bench.runtimes.launch import other_core
+from bench.threads.turns import take_turns
 
 HANDLER = Path(__file__).resolve().with_name("postgres_handler.c")
 
@@ -30,7 +30,6 @@ _SCALE = 10
 _CLIENTS = 8
 _TRANSACTIONS_EACH = 15_000
 _SELECTS = ("-n", "-S", "-Mprepared", f"-c{_CLIENTS}", f"-t{_TRANSACTIONS_EACH}")
-_TURN_SECONDS = 0.02
 _PATIENCE_SECONDS = 60
 _SETTINGS = ("listen_addresses=", "shared_buffers=512MB", "autovacuum=off", "fsync=off")
 
@@ -113,7 +112,7 @@ class Postgres:
                     output(*client, "--initialize", f"--scale={_SCALE}")
             for _ in range(rounds):
                 with _serving(builds[0], clusters[0], core), _serving(builds[1], clusters[1], core):
-                    times = _take_turns([[*client, *_SELECTS] for client in clients])
+                    times = take_turns([[*client, *_SELECTS] for client in clients])
                 rates.append([_CLIENTS * _TRANSACTIONS_EACH / seconds for seconds in times])
                 handler_us.append(_handler_interval_us(clusters[1] / "log"))
         plain, nudge = ([pair[i] for pair in rates] for i in (0, 1))
@@ -125,33 +124,6 @@ def _handler_interval_us(log: Path) -> float:
     reports = re.findall(r"handler: (\d+) calls in (\d+) us", log.read_text())
     busiest = sorted((int(us), int(calls)) for calls, us in reports)[-_CLIENTS:]
     return sum(us for us, _ in busiest) / sum(calls for _, calls in busiest)
-
-
-def _take_turns(commands: Sequence[Sequence[str]]) -> list[float]:
-    """Runs each command to its end, one at a time in short turns. Returns the time that each had.
-
-    The machine's speed drifts by more than nudge costs, and so all must meet the same drift.
-    """
-    seconds = [0.0] * len(commands)
-    running: dict[int, subprocess.Popen[bytes]] = {}
-    with ExitStack() as stack:
-        while turns := [
-            i for i in range(len(commands)) if i not in running or running[i].poll() is None
-        ]:
-            for i in turns:
-                start = time.perf_counter()
-                if i not in running:
-                    running[i] = subprocess.Popen(commands[i], stdout=subprocess.DEVNULL)
-                    stack.enter_context(running[i])
-                    stack.callback(running[i].kill)
-                running[i].send_signal(signal.SIGCONT)
-                time.sleep(_TURN_SECONDS)
-                running[i].send_signal(signal.SIGSTOP)
-                seconds[i] += time.perf_counter() - start
-    for i, process in running.items():
-        if process.returncode != 0:
-            raise BenchError(f"{shlex.join(commands[i])} ended with status {process.returncode}")
-    return seconds
 
 
 @contextmanager

@@ -21,7 +21,7 @@ Rounds = Mapping[str, Sequence[float]]
 
 _HANDOFFS = 100_000
 _CHAIN_STEPS = 128_000_000
-_XZ_INPUT_BYTES = 6 << 20
+_XZ_OPTIONS = ("--keep", "--force", "-T8", "--lzma2=dict=512K", "--block-size=512K")
 
 
 def ratio(rounds: Rounds, way: str) -> float:
@@ -38,7 +38,7 @@ class Programs:
         self.builder = Builder(nudge, work)
         self.nudge_run = [str(nudge / "bin/nudge"), "run", "--"]
 
-    def _take_turns(self, plain: Path, probed: Path, run: Callable[[list[str]], float]) -> Rounds:
+    def _compare(self, plain: Path, probed: Path, run: Callable[[list[str]], float]) -> Rounds:
         ways = {PLAIN: [str(plain)], PROBED: [str(probed)], TASKS: [*self.nudge_run, str(probed)]}
         rounds: dict[str, list[float]] = {way: [] for way in ways}
         for _ in range(self._repeats):
@@ -48,7 +48,7 @@ class Programs:
 
     def _job(self, cores: Sequence[int], job: str, count: int) -> Rounds:
         sources = [RUNTIMES / "threads.cpp", RUNTIMES / "spin.cpp"]
-        return self._take_turns(
+        return self._compare(
             self.builder.native("threads-spin", sources, probed=False),
             self.builder.native("threads-probed", sources, probed=True),
             lambda command: float(output_on(cores, *command, job, str(count))),
@@ -71,22 +71,21 @@ class Programs:
         return folder / "xz"
 
     def xz(self) -> Rounds:
-        """Eight threads compress the start of an archive of xz's own source."""
+        """Eight threads compress an archive of xz's own source."""
         source = debian.fetch(self._work / "sources", ["xz-utils"])["xz-utils"]
         plain = self._build_xz(source, "plain", "clang-22")
         probed = self._build_xz(source, "nudge", self._nudge / "bin/nudge-cc")
         archive = self._work / "xz/input"
         output("tar", "--create", "--sort=name", "--file", archive, "--directory", source, ".")
-        os.truncate(archive, _XZ_INPUT_BYTES)
         results = set()
 
         def compress(command: list[str]) -> float:
             start = time.perf_counter_ns()
-            output_on(self._both_cores(), *command, "-kf", "-T8", "--block-size=256K", archive)
+            output_on(self._both_cores(), *command, *_XZ_OPTIONS, archive)
             elapsed = time.perf_counter_ns() - start
             results.add(archive.with_suffix(".xz").read_bytes())
             if len(results) > 1:
                 raise BenchError(f"{command} compresses {archive} in a way of its own")
-            return elapsed / _XZ_INPUT_BYTES
+            return elapsed / archive.stat().st_size
 
-        return self._take_turns(plain, probed, compress)
+        return self._compare(plain, probed, compress)
