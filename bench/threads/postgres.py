@@ -93,9 +93,7 @@ class Postgres:
     def check(self) -> str:
         """Returns what `make check` prints. Its server's log gets a line from each handler."""
         self._probed()
-        return output(
-            *_UNPRIVILEGED, "make", "-s", "check", "REPORT_HANDLER=1", cwd=self._folder / "nudge"
-        )
+        return output(*_UNPRIVILEGED, "make", "-s", "check", cwd=self._folder / "nudge")
 
     def measure(self, core: int, rounds: int) -> Throughput:
         """Each round has new servers, since where their memory lies can matter more than nudge."""
@@ -131,10 +129,9 @@ def _serving(programs: Path, data: Path, core: int) -> Iterator[None]:
     """Runs a server on the cluster in `data`, which also holds its only socket."""
     command = ["taskset", "-c", str(core), *_UNPRIVILEGED, str(programs / "postgres")]
     command += ["-D", str(data), "-k", str(data), *(f"--{setting}" for setting in _SETTINGS)]
-    environment = {**os.environ, "REPORT_HANDLER": "1"}
     with (
         (data / "log").open("w") as log,
-        subprocess.Popen(command, stderr=log, env=environment) as server,
+        subprocess.Popen(command, stderr=log) as server,
     ):
         try:
             deadline = time.monotonic() + _PATIENCE_SECONDS

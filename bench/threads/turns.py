@@ -15,7 +15,7 @@ _TURN_SECONDS = 0.02
 
 
 def take_turns(commands: Sequence[Sequence[str]]) -> list[float]:
-    """Runs each command to its end, one at a time in short turns. Returns the time that each had."""
+    """Runs each command to its end, in short turns. Returns the time that each had."""
     seconds = [0.0] * len(commands)
     started: dict[int, tuple[subprocess.Popen[bytes], int]] = {}
     waiting = list(range(len(commands)))
