@@ -71,6 +71,10 @@ Value *isDue(IRBuilderBase &B, uint64_t Charge) {
 }
 
 void insertSafepoint(IRBuilderBase &B) {
+  // A block of its own on an edge would cost a jump, which is more than the NOP on both edges.
+  BasicBlock *Before = B.GetInsertBlock()->getSinglePredecessor();
+  if (Before && B.GetInsertBlock()->size() == 1 && isa<BranchInst>(Before->getTerminator()))
+    B.SetInsertPoint(Before->getTerminator());
   auto *Signature = FunctionType::get(B.getVoidTy(), /*isVarArg=*/false);
   B.CreateCall(InlineAsm::get(Signature, "nopl 0x53(%rax)", "", /*hasSideEffects=*/true))
       ->setDoesNotThrow();
