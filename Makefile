@@ -25,14 +25,15 @@ export BUILD PREFIX SUITE ENGINE
 .NOTPARALLEL:
 
 # $(call prepare,GROUPS) installs those groups of scripts/packages.txt. It configures every time,
-# since a package that has just arrived may add a target.
+# since a package that has just arrived may add a target. The group sim also fetches Unicorn.
 define prepare
 @scripts/packages.sh build $(1)
+$(if $(filter sim,$(1)),@sim/fetch.sh "$$BUILD")
 @cmake -S . -B "$$BUILD" -G Ninja --log-level=NOTICE
 endef
 
 all:
-	$(call prepare)
+	$(call prepare,sim)
 	@cmake --build "$$BUILD"
 
 demo:
@@ -48,7 +49,7 @@ kv:
 	@echo "Start it with: $$BUILD/kv-$$ENGINE/nudge-kv FOLDER"
 
 test:
-	$(call prepare,test)
+	$(call prepare,test sim)
 	@cmake --build "$$BUILD"
 	@scripts/test.sh "$$BUILD"
 
@@ -63,7 +64,7 @@ check-long:
 	@scripts/test.sh "$$BUILD" outside --param outside=1 --param long=1
 
 lint:
-	$(call prepare,test bench servers lint)
+	$(call prepare,test bench servers sim lint)
 	@cmake --build "$$BUILD" --target nudge-cross-runtime-configure nudge-riscv64-runtime-configure
 	@scripts/lint.sh "$$BUILD"
 
@@ -71,7 +72,7 @@ install: all
 	@cmake --install "$$BUILD" --prefix "$$PREFIX"
 
 bench:
-	$(call prepare,bench "$$SUITE")
+	$(call prepare,bench "$$SUITE" $(filter sim,$(SUITE)))
 	@cmake --build "$$BUILD"
 	@/usr/bin/python3 -m bench "$$SUITE" --build "$$BUILD"
 

@@ -20,6 +20,7 @@ constexpr std::array subcommands{
     Subcommand{"go", "build, run or test a Go program with fine-grained preemption"},
     Subcommand{"profile", "show how late a program's interrupts are, and which lines delay them"},
     Subcommand{"run", "run a program with its pthreads as preemptive tasks"},
+    Subcommand{"sim", "compare hardware interrupts and probes, on a simulated core"},
 };
 
 constexpr int usageStatus = 2;
@@ -55,6 +56,8 @@ int dispatch(nudge::Arguments arguments) {
     return usageStatus;
   }
   arguments.front() = nudge::privateDir() / ("nudge-" + name);
+  if (!std::filesystem::exists(arguments.front()))
+    throw std::runtime_error("'" + name + "' was left out of this build of nudge; 'make' says why");
   nudge::execute(arguments);
 }
 

@@ -1,0 +1,252 @@
+// `nudge sim`: runs a program once for each mechanism of interrupts, and compares the runs.
+#include "common/duration.h"
+#include "tool/report.h"
+
+#include <charconv>
+#include <fstream>
+#include <getopt.h>
+#include <set>
+#include <sstream>
+
+namespace nudge::sim {
+namespace {
+
+constexpr int ownFailure = 125; // As of env and timeout, which leave the low ones to the program.
+
+constexpr const char *usage = R"(usage: nudge sim [OPTIONS] PROGRAM [ARGS]
+
+Runs a static x86-64 program on a simulated out-of-order core, once without interrupts and once for
+each mechanism, and compares the runs. A program that makes its own interrupts with <nudge/xui.h>
+runs under flush, drain and track.
+
+Mechanisms:
+  flush       another core sends a user interrupt, and the pipeline is flushed, as on Intel's cores
+  drain       the same, but the pipeline drains
+  track       the same, with xUI's tracking
+  timer       xUI's kernel-bypass timer, with tracking
+  safepoints  that timer, delivered only at safepoints; needs --safepoints
+  probes      nudge's probes, with no hardware support; needs --probes
+
+Options:
+  --interval TIME     between interrupts (default: 5us)
+  --mechanisms A,B    only these, or 'none'
+  --safepoints FILE   the program, built with safepoints
+  --probes FILE       the program, built with nudge-cc -static -u nudge_every
+  --json              write the report as JSON
+  --picture FILE      draw the pipeline around one interrupt, as SVG
+  --picture-at N      which interrupt to draw (default: 3)
+  --config FILE       change the machine, with lines of NAME = VALUE
+  --set NAME=VALUE    change one parameter
+  --print-config      print the parameters, and stop
+  --seed N            for devices, random bytes and random mispredictions (default: 1)
+  --help
+)";
+
+struct Mechanism {
+  const char *name;
+  Strategy strategy;
+  Ticker ticker;
+};
+
+constexpr std::array mechanisms{Mechanism{"flush", Strategy::Flush, Ticker::TimerCore},
+                                Mechanism{"drain", Strategy::Drain, Ticker::TimerCore},
+                                Mechanism{"track", Strategy::Track, Ticker::TimerCore},
+                                Mechanism{"timer", Strategy::Track, Ticker::Timer},
+                                Mechanism{"safepoints", Strategy::Track, Ticker::Safepoints},
+                                Mechanism{"probes", Strategy::Track, Ticker::Probes}};
+
+struct Options {
+  Config config;
+  uint64_t intervalNs = 5000;
+  uint64_t seed = 1;
+  uint64_t pictureAt = 3;
+  std::optional<std::set<std::string>> chosen;
+  std::map<std::string, std::string> builds; // By mechanism, for those that need their own.
+  std::optional<std::string> picture;
+  bool json = false;
+  bool printConfig = false;
+  bool help = false;
+  std::vector<std::string> command;
+};
+
+uint64_t parseNumber(const std::string &option, const std::string &text, uint64_t least) {
+  uint64_t number = 0;
+  const char *end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  if (error != std::errc() || stop != end || number < least)
+    throw Error("--" + option + format(" needs a whole number from %lu up, not '", least) + text +
+                "'");
+  return number;
+}
+
+std::set<std::string> parseMechanisms(const std::string &list) {
+  std::set<std::string> chosen;
+  std::istringstream words(list + ",");
+  for (std::string word; std::getline(words, word, ','); chosen.insert(word))
+    if (word != "none" && std::ranges::count(mechanisms, word, &Mechanism::name) == 0)
+      throw Error("unknown mechanism '" + word + "'; --help lists them");
+  return chosen;
+}
+
+void apply(Options &options, const std::string &name, const std::string &value) {
+  if (name == "interval")
+    options.intervalNs = parseDuration(value);
+  else if (name == "mechanisms")
+    options.chosen = parseMechanisms(value);
+  else if (name == "safepoints" || name == "probes")
+    options.builds[name] = value;
+  else if (name == "picture")
+    options.picture = value;
+  else if (name == "picture-at")
+    options.pictureAt = parseNumber(name, value, 1);
+  else if (name == "config")
+    options.config.read(value);
+  else if (name == "set")
+    options.config.assign(value, "--set");
+  else if (name == "seed")
+    options.seed = parseNumber(name, value, 0);
+  options.json |= name == "json";
+  options.printConfig |= name == "print-config";
+  options.help |= name == "help";
+}
+
+Options parseOptions(int argc, char **argv) {
+  std::vector<option> known;
+  for (const char *name : {"interval", "mechanisms", "safepoints", "probes", "picture",
+                           "picture-at", "config", "set", "seed"})
+    known.push_back({name, required_argument, nullptr, 0});
+  for (const char *name : {"json", "print-config", "help"})
+    known.push_back({name, no_argument, nullptr, 0});
+  known.push_back({});
+
+  Options options;
+  for (int index = 0, at = optind, found = 0;
+       (found = getopt_long(argc, argv, "+:", known.data(), &index)) != -1; at = optind) {
+    if (found != 0)
+      throw Error(format(found == ':' ? "%s needs a value" : "unknown option '%s'", argv[at]) +
+                  "; 'nudge sim --help' lists the options");
+    apply(options, known[index].name, optarg ? optarg : "");
+  }
+  options.command.assign(argv + optind, argv + argc);
+  options.config.check();
+  if (options.intervalNs == 0)
+    throw Error("--interval must be above zero");
+  return options;
+}
+
+std::vector<Mechanism> choose(const Options &options) {
+  std::vector<Mechanism> chosen;
+  for (const Mechanism &mechanism : mechanisms) {
+    const bool hasBuild =
+        mechanism.ticker < Ticker::Safepoints || options.builds.contains(mechanism.name);
+    if (options.chosen ? !options.chosen->contains(mechanism.name) : !hasBuild)
+      continue;
+    if (!hasBuild)
+      throw Error(format("the mechanism '%s' needs --%s FILE", mechanism.name, mechanism.name));
+    chosen.push_back(mechanism);
+  }
+  return chosen;
+}
+
+void print(std::FILE *stream, const std::string &bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), stream) != bytes.size() ||
+      std::fflush(stream) != 0)
+    throw Error(std::string("cannot write the report: ") + std::strerror(errno));
+}
+
+Comparison compare(const Options &options) {
+  const std::vector<Mechanism> chosen = choose(options);
+  const Program plain(options.command.front());
+  std::map<std::string, Program> builds;
+  for (const auto &[mechanism, path] : options.builds)
+    builds.emplace(mechanism, path);
+
+  Comparison comparison{plain.path(), options.config, options.intervalNs, options.seed};
+  Input input;
+  const auto add = [&](const Mechanism &mechanism) {
+    const auto build = builds.find(mechanism.name);
+    Outcome outcome = run({build == builds.end() ? plain : build->second, options.command,
+                           options.config, mechanism.strategy, mechanism.ticker, options.intervalNs,
+                           options.seed, options.picture ? options.pictureAt : 0},
+                          input);
+    // What the program prints is shown once, and again if it may explain a failure.
+    const bool isFirst = comparison.results.empty();
+    if (isFirst || !outcome.failure.empty()) {
+      print(stdout, options.json ? "" : outcome.output);
+      print(stderr, outcome.errors);
+    }
+    if (!outcome.failure.empty())
+      throw Error((isFirst ? "" : format("under %s: ", mechanism.name)) + outcome.failure);
+    comparison.results.push_back({mechanism.name, std::move(outcome)});
+  };
+
+  // Only a run tells whether the program makes its own interrupts. If so, it serves as the first.
+  const Mechanism &first = chosen.empty() ? mechanisms.front() : chosen.front();
+  add({"none", first.strategy, Ticker::None});
+  if (!comparison.makesOwnInterrupts()) {
+    std::ranges::for_each(chosen, add);
+    return comparison;
+  }
+  comparison.results.front().mechanism = first.name;
+  for (const Mechanism &mechanism : chosen) {
+    const bool isStrategy = mechanism.ticker == Ticker::TimerCore;
+    if (!isStrategy && (options.chosen || builds.contains(mechanism.name)))
+      throw Error(format("the program makes its own interrupts, so '%s' does not apply; choose "
+                         "from flush, drain and track",
+                         mechanism.name));
+    if (isStrategy && &mechanism != &first)
+      add({mechanism.name, mechanism.strategy, Ticker::None});
+  }
+  return comparison;
+}
+
+int simulate(const Options &options) {
+  if (options.help || options.printConfig) {
+    print(stdout, options.help ? usage : options.config.text());
+    return 0;
+  }
+  if (options.command.empty())
+    throw Error("no program to run; usage: nudge sim [OPTIONS] PROGRAM [ARGS]");
+  std::ofstream picture;
+  const auto checkPicture = [&] {
+    if (!picture.flush())
+      throw Error("cannot write '" + options.picture.value_or("") + "': " + std::strerror(errno));
+  };
+  // A bad path should not cost the user a run.
+  if (options.picture) {
+    picture.open(*options.picture);
+    checkPicture();
+  }
+
+  const Comparison comparison = compare(options);
+  const bool follows = !comparison.results.front().outcome.output.empty();
+  print(stdout, options.json ? asJson(comparison) : (follows ? "\n" : "") + asTable(comparison));
+  if (options.picture) {
+    const std::string svg = asPicture(comparison);
+    if (svg.empty())
+      throw Error(format("no run had %lu hardware interrupts, so there is no picture; see "
+                         "--picture-at and --interval",
+                         options.pictureAt));
+    picture << svg;
+    checkPicture();
+  }
+  for (const auto &[mechanism, outcome] : comparison.results)
+    if (outcome.status != 0) {
+      print(stderr, format("nudge sim: under %s, the program exited with status %d\n",
+                           mechanism.c_str(), outcome.status));
+      return outcome.status;
+    }
+  return 0;
+}
+
+} // namespace
+} // namespace nudge::sim
+
+int main(int argc, char **argv) {
+  try {
+    return nudge::sim::simulate(nudge::sim::parseOptions(argc, argv));
+  } catch (const std::exception &error) {
+    std::fprintf(stderr, "nudge sim: error: %s\n", error.what());
+    return nudge::sim::ownFailure;
+  }
+}
