@@ -15,6 +15,7 @@ from bench.process import BenchError
 from bench.rust import suite as rust
 from bench.servers import suite as servers
 from bench.service import suite as service
+from bench.sim import suite as sim
 from bench.targets import Target, any_missed, verdict_table
 from bench.tasks import suite as tasks
 from bench.threads import suite as threads
@@ -36,6 +37,7 @@ SUITES: dict[str, Suite] = {
     "rust": rust,
     "service": service,
     "go": go,
+    "sim": sim,
 }
 
 

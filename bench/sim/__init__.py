@@ -1,0 +1,1 @@
+"""The experiments of the xUI paper, on `nudge sim`."""
