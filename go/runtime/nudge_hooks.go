@@ -84,7 +84,8 @@ func nudgeOnReady(gp *g) {
 
 // The garbage collector's many wake-ups would waste the ration: it reschedules every P by itself.
 func nudgeAlertFor(gp *g) {
-	if sched.npidle.Load() == 0 && gcphase == _GCoff && nudgeIsUrgent(gp.guintptr()) {
+	worthy := nudge.credit.Load() > 0 || nudgeDeservesRation(gp.guintptr())
+	if worthy && sched.npidle.Load() == 0 && gcphase == _GCoff {
 		nudgeAlert()
 	}
 }

@@ -107,7 +107,18 @@ func nudgeIsUrgent(gp guintptr) bool {
 	return gp != 0 && gp.ptr() != sweep.g && gp.ptr() != scavenger.g
 }
 
+// nudgeDeservesRation is true for a goroutine that was woken, and false for one that is yet to start.
+// Starting those early would leave more work half done, and more for the collector to mark.
+func nudgeDeservesRation(gp guintptr) bool {
+	return nudgeIsUrgent(gp) && gp.ptr().sched.pc != gp.ptr().startpc
+}
+
+// nudgeHasWaiter reports whether pp's own queue gives cause to preempt. Without credit, the only
+// cause is the goroutine that was woken last.
 func nudgeHasWaiter(pp *p) bool {
+	if nudge.credit.Load() <= 0 {
+		return nudgeDeservesRation(pp.runnext)
+	}
 	queued := nudgeQueued(pp)
 	first := pp.runq[atomic.Load(&pp.runqhead)%uint32(len(pp.runq))]
 	return nudgeIsUrgent(pp.runnext) || queued > 1 || queued == 1 && nudgeIsUrgent(first)
