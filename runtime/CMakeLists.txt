@@ -72,6 +72,7 @@ nudge_add_member(interrupt.o nudge-interrupt nudge-interrupt-static)
 
 include(source/source.cmake)
 include(task/task.cmake)
+include(mechanism/mechanism.cmake)
 include(io/io.cmake)
 include(service/service.cmake)
 include(posix/posix.cmake)

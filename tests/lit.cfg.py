@@ -11,6 +11,8 @@ Substitutions, beside lit's own:
   %build, %root       the build tree, laid out like an installation, and the repository
   %python             the Python that runs lit
   %schedules          runs a test of tasks on one worker and on many, with and without stress mode
+  %under              takes FOLDER MECHANISM TEST..., and runs those tests under that mechanism.
+                      They then have it as a feature, and UNCOUNTED defined if no probe counts work
 
 Features, for REQUIRES: x86_64 or aarch64 (the native processor), cargo, cross, cross-x86_64 or
 cross-aarch64, and cross-riscv64 (its runtime and qemu-riscv64). The slow tests in outside/ run only
@@ -65,6 +67,18 @@ if (build / "lib/nudge" / triple / "libnudge.a").exists() and shutil.which(qemu)
 if (build / "lib/nudge/riscv64-linux-gnu/libnudge.a").exists() and shutil.which("qemu-riscv64"):
     config.available_features.add("cross-riscv64")
 
+if mechanism := lit_config.params.get("mechanism"):
+    config.test_exec_root = lit_config.params["folder"]
+    config.available_features.add(mechanism)
+    if mechanism != "flags":
+        config.available_features.discard("cross")
+    config.environment.update(
+        NUDGE_MECHANISM=mechanism,
+        NUDGE_TEST_BUILD=str(build),
+        NUDGE_TEST_EMULATOR=f"{config.test_exec_root}/emulator.so",
+        PATH=f"{source}/tests/mechanisms/Inputs/bin{os.pathsep}{config.environment['PATH']}",
+    )
+
 config.substitutions += [
     (name, shlex.join(map(str, words)))
     for name, words in {
@@ -79,5 +93,6 @@ config.substitutions += [
         "%root": [source],
         "%python": [sys.executable],
         "%schedules": [source / "tests/posix/Inputs/schedules.sh"],
+        "%under": [source / "tests/mechanisms/Inputs/under.sh", build],
     }.items()
 ]

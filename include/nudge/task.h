@@ -30,11 +30,28 @@ extern "C" {
 
 typedef struct nudge_task nudge_task;
 
+/* What interrupts a task. All but probes have a timer thread, which needs a core to itself. */
+typedef enum nudge_mechanism { /* NOLINT(performance-enum-size): C has no choice. */
+                               NUDGE_DEFAULT_MECHANISM, /* The one that NUDGE_MECHANISM names in the
+                                                           environment, or probes. */
+                               NUDGE_PROBES,            /* Probes count work, and read the clock. */
+                               NUDGE_FLAGS, /* Probes test a flag. Build with -fnudge-mode=flag. */
+                               NUDGE_SIGNALS, /* SIGURG. It also reaches code without probes, as
+                                                 does the next. */
+                               NUDGE_USER_INTERRUPTS /* Intel's. It has run only under emulation. */
+} nudge_mechanism;
+
+/* Null if this process can use the mechanism, or else a sentence that says why not. */
+const char *nudge_mechanism_obstacle(nudge_mechanism mechanism);
+
 /* Zero means the default in every field. */
 typedef struct nudge_config { /* NOLINT(clang-analyzer-optin.performance.Padding) */
-  /* Default: one for each processor that the caller may run on. */
+  /* Default: one for each processor that the caller may run on, less one for a timer thread. */
   unsigned workers;
-  /* How long a task runs before it gives way, and how often I/O is checked. Default: 5 us. */
+  /*
+   * How long a task runs before it gives way, and how often I/O is checked. Default: 5 us, or 50 us
+   * with signals.
+   */
   uint64_t quantum_ns;
   /* How long a preempted task runs before it gives way to another such. Default: 20 quanta. */
   uint64_t long_quantum_ns;
@@ -48,12 +65,14 @@ typedef struct nudge_config { /* NOLINT(clang-analyzer-optin.performance.Padding
   bool no_skipping;
   /* No other worker takes over from one whose task blocks it. `no_preemption` implies this. */
   bool no_takeover;
+  nudge_mechanism mechanism;
 } nudge_config;
 
 /*
  * Starts the workers, runs first(arg) as a task, and returns 0 once every task has ended. A null
  * config means all defaults. Fails with -EINVAL for a null function or a field out of range, -EBUSY
- * if the process is in nudge_run() already, or the error of a resource that ran out.
+ * if the process is in nudge_run() already, -ENOTSUP if the mechanism has an obstacle, which is
+ * also printed, or the error of a resource that ran out.
  */
 int nudge_run(const nudge_config *config, void (*first)(void *arg), void *arg);
 
@@ -111,6 +130,7 @@ typedef struct nudge_counters {
   uint64_t queue_delay_ns;
   uint64_t longest_queue_delay_ns;
   uint64_t takeovers; /* Times that a worker took over from one whose task blocked it. */
+  uint64_t timer_ns;  /* Time that the timer thread has spent on interrupting workers. */
 } nudge_counters;
 
 /* Totals over the workers of the nudge_run() in progress, or else of the last one. */

@@ -1,4 +1,5 @@
 /* Registering and cancelling handlers. */
+#include "interrupt/mode.h"
 #include "interrupt/poll.h"
 #include "interrupt/schedule.h"
 #include "interrupt/stress.h"
@@ -82,6 +83,9 @@ int nudge_after(uint64_t delay_ns, void (*handler)(void *), void *arg) {
 int nudge_every_work(uint64_t units, void (*handler)(void *, uint64_t), void *arg) {
   if (!handler || units == 0 || units > NUDGE_MAX_PERIOD_NS)
     return -EINVAL;
+  /* Stress mode needs only that every probe calls the runtime. */
+  if (nudge_flag_mode && !nudge_stress)
+    return -ENOTSUP;
   struct nudge_handler model = {
       .deadline = units, .period = units, .call.counted = handler, .arg = arg};
   return add(&model, true);

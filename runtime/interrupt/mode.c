@@ -45,6 +45,10 @@ static struct survey take_survey(void) {
   return survey;
 }
 
+void nudge_find_mode(void) {
+  nudge_flag_mode = take_survey().flag;
+}
+
 bool nudge_has_counting_probes(void) {
   return take_survey().counting;
 }

@@ -3,10 +3,19 @@
 #define NUDGE_INTERRUPT_MODE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Probes only test the budget, so none runs out unless the runtime or the timer thread spends it.
  */
-extern bool nudge_flag_mode;
+__attribute__((visibility("hidden"))) extern bool nudge_flag_mode;
+
+/* A budget that runs out within that much work. */
+static inline int64_t nudge_soon(int64_t units) {
+  return nudge_flag_mode ? 0 : units;
+}
+
+/* Sets `nudge_flag_mode` for a caller that cannot wait for the constructors of the program. */
+void nudge_find_mode(void);
 
 /* Whether a module that is loaded, and is linked dynamically, has probes that count work. */
 bool nudge_has_counting_probes(void);

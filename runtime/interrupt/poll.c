@@ -13,7 +13,9 @@
  */
 #include "interrupt/poll.h"
 
+#include "interrupt/alarm.h"
 #include "interrupt/fail.h"
+#include "interrupt/mode.h"
 #include "interrupt/schedule.h"
 #include "interrupt/start.h"
 #include "interrupt/thread.h"
@@ -67,8 +69,24 @@ static int64_t counted_budget(const struct nudge_schedule *schedule) {
   return left > 0 ? left - 1 : 0;
 }
 
-__attribute__((always_inline)) static inline int64_t timed_budget(struct nudge_schedule *schedule,
-                                                                  uint64_t now) {
+/* In the flag mode, a thread that has no alarm has to read the clock at every probe. */
+__attribute__((always_inline)) static inline int64_t
+budget_until(struct nudge_schedule *schedule, uint64_t deadline, int64_t grace, bool for_handler) {
+  struct nudge_alarm *alarm = nudge_self.worker ? nudge_self.worker->alarm : NULL;
+  if (nudge_unlikely(alarm)) {
+    bool urgent = schedule->timed.count;
+    if (atomic_load_explicit(&alarm->for_handler, memory_order_relaxed) != urgent)
+      atomic_store_explicit(&alarm->for_handler, urgent, memory_order_relaxed);
+    nudge_alarm_set(alarm, deadline);
+  }
+  if (for_handler && !nudge_is_before(schedule->now, deadline))
+    return 0;
+  if (nudge_unlikely(nudge_flag_mode))
+    return alarm ? alarm->flag_units : 0;
+  return nudge_pace_budget(&schedule->pace, schedule->now, deadline, grace);
+}
+
+__attribute__((always_inline)) static inline int64_t timed_budget(struct nudge_schedule *schedule) {
   const struct nudge_handler *first = nudge_queue_first(&schedule->timed);
   const struct nudge_worker_clock *worker = nudge_self.worker;
   if (first) {
@@ -76,16 +94,13 @@ __attribute__((always_inline)) static inline int64_t timed_budget(struct nudge_s
     if (nudge_unlikely(nudge_is_before(deadline, schedule->rest_until)))
       deadline = schedule->rest_until;
     if (!worker || nudge_is_before(deadline, worker->deadline))
-      return nudge_is_before(now, deadline)
-                 ? nudge_pace_budget(&schedule->pace, now, deadline, first->grace + first->lateness)
-                 : 0;
+      return budget_until(schedule, deadline, first->grace + first->lateness, true);
   }
-  return worker ? nudge_pace_budget(&schedule->pace, now, worker->deadline, worker->grace)
-                : NUDGE_ENDLESS;
+  return worker ? budget_until(schedule, worker->deadline, worker->grace, false) : NUDGE_ENDLESS;
 }
 
 __attribute__((always_inline)) static inline void regrant(struct nudge_schedule *schedule) {
-  nudge_grant(least(timed_budget(schedule, schedule->now), counted_budget(schedule)));
+  nudge_grant(least(timed_budget(schedule), counted_budget(schedule)));
 }
 
 /* The thread moved to a core whose counter is behind. Deadlines keep their distance from now. */
@@ -111,10 +126,9 @@ static void set_clock(struct nudge_schedule *schedule, uint64_t now) {
 
 void nudge_regrant(uint64_t now) {
   set_clock(nudge_self.schedule, now);
+  regrant(nudge_self.schedule);
   if (nudge_start_is_pending())
     nudge_grant(0);
-  else
-    regrant(nudge_self.schedule);
 }
 
 /* Grants a budget to a thread that cannot run a handler now. */
@@ -122,7 +136,7 @@ __attribute__((noinline)) static void put_off(void) {
   if (nudge_is_suspended())
     nudge_self.abi.budget = NUDGE_ENDLESS;
   else if (!nudge_is_disabled() && (nudge_self.schedule || nudge_start_is_pending()))
-    nudge_grant(least(RETRY_UNITS, counted_budget(nudge_self.schedule)));
+    nudge_grant(least(nudge_soon(RETRY_UNITS), counted_budget(nudge_self.schedule)));
   else
     nudge_grant(NUDGE_ENDLESS);
 }
@@ -276,7 +290,7 @@ __attribute__((noinline)) void nudge_deliver(void) {
     put_off();
   }
   if (nudge_unlikely(nudge_is_summoned()))
-    nudge_grant(least(nudge_self.abi.budget, NUDGE_SUMMONS_UNITS));
+    nudge_grant(least(nudge_self.abi.budget, nudge_soon(NUDGE_SUMMONS_UNITS)));
 
   nudge_fenv_leave(&fenv);
   errno = saved_errno;

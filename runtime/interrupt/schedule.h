@@ -25,6 +25,7 @@ struct nudge_schedule {
   int cancel_state; /* To restore after a delivery. */
 
   struct nudge_sources *sources; /* Null until the thread uses event sources. */
+  uintptr_t detour_from;         /* The return address that mechanism/async.c last replaced. */
   const void *disabled_at; /* For the profiler: where the outermost nudge_disable(0) returned. */
 };
 

@@ -25,6 +25,8 @@ struct nudge_worker_clock {
   /* Not 0 if another worker has taken over, or is about to. nudge_disable(0) then calls `keep`. */
   _Atomic uint32_t standing;
   void (*keep)(void);
+
+  struct nudge_alarm *alarm; /* Null unless a timer thread interrupts the worker. */
 };
 
 /* Readies the calling thread block to run under a worker. Returns 0 or -ENOMEM. */

@@ -7,6 +7,7 @@
  * libc's functions set every action. The catcher is slipped in afterwards, and hidden from the
  * answers.
  */
+#include "mechanism/mechanism.h"
 #include "run/guest.h"
 #include "run/host.h"
 
@@ -96,6 +97,8 @@ static void send_home(const siginfo_t *info, ucontext_t *frame) {
 }
 
 static void catch(int number, siginfo_t *info, void *context) {
+  if (nudge_is_timer_signal(info))
+    return; /* The timer thread will take the signal back. */
   bool on_worker = (nudge_self.worker && nudge_host_is_running()) || nudge_host_is_caller();
   if (!on_worker) {
     handle(number, info, context);
@@ -111,8 +114,16 @@ static void catch(int number, siginfo_t *info, void *context) {
     handle(number, info, context);
 }
 
+static const struct nudge_kernel_action *displaced_by(sighandler_t handler) {
+  return nudge_signal_displaced ? nudge_signal_displaced(handler) : NULL;
+}
+
 struct nudge_action nudge_catch_action(int number) {
   struct nudge_kernel_action action = nudge_set_kernel_action(number, NULL);
+  const struct nudge_kernel_action *displaced =
+      displaced_by((sighandler_t)(void (*)(void))action.handler);
+  if (displaced)
+    action = *displaced;
   sighandler_t handler = action.handler == catch ? actions[number].handler
                                                  : (sighandler_t)(void (*)(void))action.handler;
   return (struct nudge_action){handler, effect_of(action.flags)};
@@ -122,6 +133,7 @@ struct nudge_action nudge_catch_action(int number) {
 static void slip_in(int number) {
   struct sigaction action;
   if (NUDGE_REAL(sigaction)(number, NULL, &action) != 0 || action.sa_handler == SIG_IGN ||
+      displaced_by(action.sa_handler) ||
       (action.sa_handler == SIG_DFL && !is_among(number, NUDGE_WRITE_SIGNALS)))
     return;
   if (action.sa_sigaction == catch) {
@@ -138,6 +150,11 @@ static void slip_in(int number) {
 }
 
 static void hide(int number, struct sigaction *action) {
+  const struct nudge_kernel_action *displaced = displaced_by(action->sa_handler);
+  if (displaced)
+    *action = (struct sigaction){.sa_sigaction = displaced->handler,
+                                 .sa_mask = {{displaced->mask}},
+                                 .sa_flags = (int)displaced->flags};
   if (action->sa_sigaction != catch)
     return;
   action->sa_handler = actions[number].handler;

@@ -1,5 +1,7 @@
 #include "run/code.h"
 
+#include "mechanism/mechanism.h"
+
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
 #include <stddef.h>
@@ -16,6 +18,8 @@ bool nudge_code_is_runtime(uintptr_t address) {
 
 /* The address of a function of libc's may be that of a stub in the program. A string's is not. */
 bool nudge_code_is_system(uintptr_t address) {
+  if (nudge_is_repeating_call && nudge_is_repeating_call(address))
+    return true;
   const void *module = module_at((void *)address);
   return module && (module == module_at(gnu_get_libc_version()) ||
                     module == module_at((void *)getauxval(AT_SYSINFO_EHDR)));

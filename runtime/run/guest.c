@@ -1,7 +1,9 @@
 /* Leaving home and coming back: the guest's side, and the carrier's. */
 #include "run/guest.h"
 
+#include "interrupt/mode.h"
 #include "interrupt/start.h"
+#include "mechanism/mechanism.h"
 #include "run/hidden.h"
 #include "run/host.h"
 
@@ -30,6 +32,8 @@ static void carry_once(struct nudge_guest *guest) {
   attach(nudge_arch_switch(&guest->carrier, &guest->guest, nudge_this_worker()));
   task->context.thread_pointer = guest->carrier.thread_pointer;
   task->guest = false;
+  if (nudge_flag_mode)
+    nudge_flags_settle();
   nudge_poke_mend_worker(guest);
   guest->order = NUDGE_REST;
   nudge_keeper_tell(guest->thread, NUDGE_BACK);
@@ -106,6 +110,7 @@ static void end_thread(void *thread) {
   (void)thread;
   nudge_pthread.may_leave = false;
   nudge_run_go_home();
+  nudge_prompt_end();
   if (nudge_pthread.guest)
     shelter(end_guest);
   if (nudge_host_count_out())
@@ -121,6 +126,7 @@ void nudge_guest_enrol(void) {
 static void leave(struct nudge_guest *guest) {
   guest->mask = nudge_set_kernel_mask(NUDGE_ALL_SIGNALS);
   nudge_poke(&nudge_self.summoned, false);
+  nudge_prompt_end();
   nudge_pthread.state = NUDGE_OUT;
   attach(nudge_arch_switch(&guest->guest, &guest->keeper, NULL));
   nudge_pthread.lent = true;
@@ -149,7 +155,8 @@ void nudge_guest_leave_after(int64_t units) {
   nudge_poke(&nudge_self.summoned, true);
   bool has_handlers = nudge_self.schedule && nudge_self.schedule->count;
   if (!has_handlers || *nudge_real_budget() > units)
-    nudge_grant(units);
+    nudge_grant(nudge_soon(units));
+  nudge_prompt_begin();
 }
 
 void nudge_guest_leave_soon(void) {
@@ -200,13 +207,12 @@ static void answer_summons(void) {
     nudge_run_go_home();
     return;
   }
-  if (wants_home())
-    return;
-  if (getpid() != nudge_run_process) {
+  if (!wants_home() && getpid() != nudge_run_process) {
     nudge_poke(&nudge_self.summoned, true);
     return;
   }
-  if (!nudge_host_suits_caller())
+  nudge_prompt_end();
+  if (wants_home() || !nudge_host_suits_caller())
     return;
   if (!nudge_pthread.guest)
     shelter(become_guest);
@@ -218,7 +224,7 @@ static void answer_summons(void) {
 static void start_afresh(void) {
   nudge_run_process = getpid();
   nudge_pthread.guest = NULL;
-  nudge_pthread.may_leave = nudge_pthread.confined = false;
+  nudge_pthread.may_leave = nudge_pthread.confined = nudge_pthread.is_prompted = false;
   pthread_setspecific(end_key, NULL);
   nudge_host_after_fork();
   nudge_hidden_after_fork();

@@ -31,6 +31,8 @@ struct nudge_pthread {
   uint64_t suited_at;   /* See nudge_host_suits_caller(). */
   enum nudge_news news; /* Of the handlers that have run. */
   siginfo_t first;      /* See nudge_catch_again(). */
+  bool is_prompted;
+  int prompt; /* Then its timer. */
   struct nudge_guest *guest;
 };
 
@@ -122,6 +124,15 @@ void nudge_poke_move_home(ucontext_t *frame);
 void nudge_poke_mend_worker(struct nudge_guest *guest);
 
 void nudge_poke_free_stack(struct nudge_guest *guest);
+
+/* prompt.c */
+
+/* Whether the mechanism serves code without probes. If not, the two functions do nothing. */
+extern bool nudge_prompts;
+
+/* Between them, the calling thread is interrupted now and then while it computes. */
+void nudge_prompt_begin(void);
+void nudge_prompt_end(void);
 
 /* catch.c */
 

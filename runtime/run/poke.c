@@ -6,6 +6,7 @@
  * every register, and restarts or fails the system call there. It is safe even inside libc, since
  * the guest runs on at once, and its locks bear the id of that kernel thread anyway.
  */
+#include "mechanism/mechanism.h"
 #include "run/code.h"
 #include "run/guest.h"
 #include "run/host.h"
@@ -75,6 +76,11 @@ void nudge_poke_evict(pid_t runner) {
 
 static void on_poke(int number, siginfo_t *info, void *context) {
   (void)number;
+  if (info->si_code == SI_TIMER) {
+    if (nudge_pthread.is_prompted)
+      nudge_signal_enter(info, context);
+    return;
+  }
   landings++;
   nudge_kernel_futex(&landings, FUTEX_WAKE_PRIVATE, 1, NULL);
   bool evicts = info->si_errno == EVICTION;

@@ -1,4 +1,5 @@
 /* Making threads, and the calls by which one thread acts on another. libc does the work. */
+#include "interrupt/poll.h"
 #include "interrupt/start.h"
 #include "posix/allocator.h"
 #include "run/code.h"
@@ -27,6 +28,8 @@ static void *begin(void *arg) {
   nudge_guest_leave_soon();
   if (nudge_start_count)
     nudge_grant(0);
+  if (nudge_prompts)
+    nudge_deliver_due();
   return birth.routine(birth.arg);
 }
 

@@ -13,6 +13,7 @@ add_library(nudge-run-library SHARED
   run/keeper.c
   run/poke.c
   run/poll_calls.c
+  run/prompt.c
   run/pthread.c
   run/real.c
   run/sleep_calls.c

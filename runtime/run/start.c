@@ -1,7 +1,9 @@
 /* Whether this process is one for `nudge run`, and with which options. */
 #include "run/start.h"
 
+#include "interrupt/mode.h"
 #include "interrupt/module.h"
+#include "mechanism/mechanism.h"
 #include "run/code.h"
 #include "run/guest.h"
 #include "run/host.h"
@@ -32,7 +34,8 @@ static bool is_started_by_user(void) {
 static void complain(const char *kind) {
   (void)dprintf(STDERR_FILENO,
                 "nudge run: %s: '%s' has no probes, so its threads cannot be tasks; rebuild it "
-                "with nudge-cc or nudge-c++, as in CC=nudge-cc CXX=nudge-c++\n",
+                "with nudge-cc or nudge-c++, as in CC=nudge-cc CXX=nudge-c++, or try "
+                "--mechanism signals\n",
                 kind, program_invocation_name);
 }
 
@@ -48,6 +51,15 @@ static bool can_start_programs(const struct link_map *program) {
   return false;
 }
 
+static void check_mechanism(void) {
+  nudge_find_mode();
+  const char *obstacle = nudge_mechanism_obstacle(nudge_host_config.mechanism);
+  if (!obstacle)
+    return;
+  (void)dprintf(STDERR_FILENO, "nudge run: error: %s\n", obstacle);
+  _exit(NUDGE_RUN_FAILURE);
+}
+
 __attribute__((constructor(102))) static void start(void) {
   bool is_first = read_number(NUDGE_RUN_FIRST, 1);
   unsetenv(NUDGE_RUN_FIRST);
@@ -58,7 +70,12 @@ __attribute__((constructor(102))) static void start(void) {
                       !nudge_code_is_system((uintptr_t)module->l_ld) && can_start_programs(module);
   }
   has_looked = true;
-  if (has_probes) {
+  nudge_mechanism mechanism = nudge_mechanism_resolve(NUDGE_DEFAULT_MECHANISM);
+  nudge_host_config.mechanism = mechanism;
+  nudge_prompts = mechanism == NUDGE_SIGNALS || mechanism == NUDGE_USER_INTERRUPTS;
+  if (has_probes || (nudge_prompts && is_first))
+    check_mechanism();
+  if (has_probes || nudge_prompts) {
     nudge_host_config.workers = (unsigned)read_number(NUDGE_RUN_WORKERS, NUDGE_MAX_WORKERS);
     nudge_host_config.quantum_ns = read_number(NUDGE_RUN_QUANTUM_NS, UINT64_MAX);
     nudge_host_config.no_takeover = read_number(NUDGE_RUN_NO_TAKEOVER, 1);
@@ -71,7 +88,8 @@ __attribute__((constructor(102))) static void start(void) {
 
 bool nudge_start_allows_guests(void) {
   static atomic_bool warned;
-  if (has_looked && !has_probes && !atomic_exchange(&warned, true) && is_started_by_user())
+  bool allows = has_probes || nudge_prompts;
+  if (has_looked && !allows && !atomic_exchange(&warned, true) && is_started_by_user())
     complain("warning");
-  return has_probes;
+  return allows;
 }

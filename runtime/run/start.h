@@ -16,7 +16,7 @@
 /* As for env and timeout, which leave the low ones to the program. */
 enum { NUDGE_RUN_FAILURE = 125 };
 
-/* For pthread_create(): whether the process has probes. If not, it may warn. */
+/* For pthread_create(): whether the process has probes, or needs none. If not, it may warn. */
 bool nudge_start_allows_guests(void);
 
 #endif

@@ -4,6 +4,7 @@
  * Each look takes a core from a worker for some microseconds. So looks are rare until a worker has
  * been stuck, frequent just after, and stop while every worker sleeps.
  */
+#include "mechanism/mechanism.h"
 #include "task/alert.h"
 #include "task/idle.h"
 #include "task/relief.h"
@@ -22,6 +23,8 @@ enum {
   /* A worker that computes for this long, and some quanta, without a tick may wait on a task. */
   LONGEST_RUN_NS = 10000000,
   LONGEST_RUN_QUANTA = 4,
+  /* If a timer thread has tried it fewer times, that is the one that has not had its turn. */
+  FEWEST_SENDS = 64,
   /* How long a ring keeps the files of a worker that stays stuck. */
   LINGER_NS = 10000000,
   /* After this many looks in a row with every worker asleep, the monitor dozes. */
@@ -31,14 +34,6 @@ enum {
 };
 
 enum verdict { WELL, SUSPECT, STUCK };
-
-static uint64_t cpu_ns(const struct nudge_worker *worker) {
-  /* The thread's clock, as pthread_getcpuclockid() would name it. */
-  clockid_t clock = (clockid_t)(~(unsigned)worker->thread_id << 3 | 6);
-  struct timespec time = {0};
-  nudge_arch_syscall(SYS_clock_gettime, clock, (long)&time, 0, 0, 0, 0);
-  return ((uint64_t)time.tv_sec * 1000000000) + (uint64_t)time.tv_nsec;
-}
 
 /* Whether the worker's last clock read is older than that. */
 static bool is_silent(const struct nudge_worker *worker, uint64_t ns) {
@@ -60,7 +55,9 @@ static enum verdict judge(struct nudge_worker *worker) {
   sighting->blocked = nudge_thread_is_blocked(worker->view);
   if (sighting->blocked)
     return was_blocked ? STUCK : SUSPECT;
-  uint64_t used = cpu_ns(worker);
+  if (nudge_scheduler.sender && nudge_peek(&worker->line.sends) < FEWEST_SENDS)
+    return WELL;
+  uint64_t used = nudge_thread_cpu_ns(worker->thread_id);
   if (!sighting->cpu_ns)
     sighting->cpu_ns = used;
   uint64_t limit = LONGEST_RUN_NS + (LONGEST_RUN_QUANTA * nudge_scheduler.config.quantum_ns);
@@ -81,8 +78,10 @@ static void report_shortage(int error) {
 static void clear_up(struct nudge_worker *worker) {
   nudge_relief_unload(worker);
   if (nudge_poller_keeps_files(&worker->poller) && is_silent(worker, LINGER_NS) &&
-      nudge_thread_restart(worker->view) >= NUDGE_RESTART_UNLESS_HANDLED)
+      nudge_thread_restart(worker->view) >= NUDGE_RESTART_UNLESS_HANDLED) {
+    nudge_timer_thread_settle(worker);
     nudge_poller_drop_files(&worker->poller);
+  }
 }
 
 /*

@@ -1,5 +1,6 @@
 /* Starting and stopping the workers. */
 #include "interrupt/stress.h"
+#include "mechanism/mechanism.h"
 #include "task/idle.h"
 #include "task/park.h"
 #include "task/relief.h"
@@ -21,6 +22,7 @@
 
 enum {
   DEFAULT_QUANTUM_NS = 5000,
+  SIGNALS_QUANTUM_NS = 50000,
   DEFAULT_STACK_BYTES = 256 << 10,
   LONG_QUANTA = 20,
   PATIENCE_QUANTA = 4,
@@ -50,16 +52,22 @@ static unsigned count_processors(void) {
 
 /* Fills in the defaults, and returns whether every field is in range. */
 static bool complete(nudge_config *config) {
-  if (!config->workers)
+  config->mechanism = nudge_mechanism_resolve(config->mechanism);
+  if (!config->workers) {
     config->workers = count_processors();
+    if (config->mechanism != NUDGE_PROBES && config->workers > 1)
+      config->workers--; /* The timer thread needs one. */
+  }
   if (!config->quantum_ns)
-    config->quantum_ns = DEFAULT_QUANTUM_NS;
+    config->quantum_ns =
+        config->mechanism == NUDGE_SIGNALS ? SIGNALS_QUANTUM_NS : DEFAULT_QUANTUM_NS;
   if (!config->long_quantum_ns)
     config->long_quantum_ns = least(LONG_QUANTA * config->quantum_ns, NUDGE_MAX_PERIOD_NS);
   if (!config->stack_bytes)
     config->stack_bytes = DEFAULT_STACK_BYTES;
   config->no_takeover |= config->no_preemption;
-  return config->workers <= NUDGE_MAX_WORKERS && config->quantum_ns >= NUDGE_MIN_PERIOD_NS &&
+  return (unsigned)config->mechanism <= NUDGE_USER_INTERRUPTS &&
+         config->workers <= NUDGE_MAX_WORKERS && config->quantum_ns >= NUDGE_MIN_PERIOD_NS &&
          config->long_quantum_ns >= config->quantum_ns &&
          config->long_quantum_ns <= NUDGE_MAX_PERIOD_NS &&
          config->stack_bytes >= NUDGE_MIN_STACK_BYTES &&
@@ -68,6 +76,7 @@ static bool complete(nudge_config *config) {
 
 static void set_policy(const nudge_config *config) {
   nudge_scheduler.config = *config;
+  nudge_scheduler.sender = nudge_sender_of(config->mechanism);
   nudge_scheduler.quantum = nudge_stress ? 0 : (int64_t)nudge_ns_to_ticks(config->quantum_ns);
   nudge_scheduler.long_quantum =
       nudge_stress ? 0 : (int64_t)nudge_ns_to_ticks(config->long_quantum_ns);
@@ -87,6 +96,7 @@ static nudge_counters sum_counters(void) {
     sum.steals += nudge_peek(&tally->steals);
     sum.sleeps += nudge_peek(&tally->sleeps);
     sum.takeovers += nudge_peek(&tally->takeovers);
+    sum.timer_ns += nudge_ticks_to_ns(nudge_peek(&worker->line.spent));
     sum.queue_delay_ns += nudge_ticks_to_ns(nudge_peek(&tally->queue_delay));
     uint64_t longest = nudge_ticks_to_ns(nudge_peek(&tally->longest_queue_delay));
     if (longest > sum.longest_queue_delay_ns)
@@ -123,6 +133,16 @@ static void forget_run(void) {
   nudge_poke(&busy, false);
 }
 
+static int open_worker(struct nudge_worker *worker) {
+  int error = nudge_poller_open(&worker->poller, false);
+  if (error)
+    return error;
+  error = nudge_timer_thread_join(worker);
+  if (error)
+    nudge_poller_close(&worker->poller);
+  return error;
+}
+
 static void *work(void *arg) {
   struct nudge_worker *worker = arg;
   char name[sizeof "nudge/65535"];
@@ -136,7 +156,7 @@ static void *work(void *arg) {
 
   nudge_signals_set_home(worker->number, __builtin_thread_pointer());
   worker->thread_id = gettid();
-  worker->error = nudge_poller_open(&worker->poller, false);
+  worker->error = open_worker(worker);
   worker->view = nudge_view_open();
   nudge_semaphore_post(&worker_is_up, 1);
   while (!worker->error && nudge_relief_await_seat(worker))
@@ -144,8 +164,10 @@ static void *work(void *arg) {
 
   struct nudge_pool *pool = nudge_scheduler.pool;
   nudge_pool_return(pool, &pool->tasks, &worker->cache.tasks, SIZE_MAX);
-  if (!worker->error)
+  if (!worker->error) {
+    nudge_timer_thread_leave(worker);
     nudge_poller_close(&worker->poller);
+  }
   nudge_view_close(worker->view);
   nudge_signals_set_home(worker->number, NULL);
   sigaltstack(&earlier, NULL);
@@ -194,6 +216,7 @@ int nudge_worker_add(void) {
 static void join_workers(void) {
   for (const struct nudge_worker *worker = nudge_scheduler.workers; worker; worker = worker->next)
     pthread_join(worker->thread, NULL);
+  nudge_timer_thread_stop();
   if (counting)
     set_counting(false);
   for (struct nudge_worker *worker; (worker = nudge_scheduler.workers); free(worker))
@@ -202,7 +225,11 @@ static void join_workers(void) {
 
 /* No task runs unless every worker could start. */
 static int run_workers(nudge_task *first) {
-  int error = 0;
+  int error = nudge_timer_thread_start();
+  if (error) {
+    nudge_task_free(first);
+    return error;
+  }
   nudge_idle.over = false;
   for (unsigned seat = 0; !error && seat < nudge_scheduler.config.workers; seat++) {
     error = nudge_worker_add();
@@ -228,6 +255,11 @@ static int run_workers(nudge_task *first) {
 
 static int run(const nudge_config *config, void (*function)(void *), void *arg) {
   static bool knows_of_forks;
+  const char *obstacle = nudge_mechanism_obstacle(config->mechanism);
+  if (obstacle) {
+    (void)dprintf(STDERR_FILENO, "nudge: %s\n", obstacle);
+    return -ENOTSUP;
+  }
   if (!knows_of_forks && pthread_atfork(NULL, NULL, forget_run) != 0)
     return -ENOMEM;
   nudge_has_had_tasks = knows_of_forks = true;

@@ -42,6 +42,9 @@ enum { BACKLOG = 4 };
  */
 enum { STALL_NS = 50000, CALM_NS = 200000 };
 
+/* If a timer thread tried fewer times in the gap, it may be the one that was late. */
+enum { STALL_SENDS = 16 };
+
 /*
  * A worker that coasts has this many quanta between two ticks. Its long quantum also grows, by a
  * part of the time that it has coasted and up to a multiple, so that its tasks keep their caches.
@@ -347,7 +350,8 @@ static void keep(void) {
 }
 
 __attribute__((noinline)) static void tick_unseated(struct nudge_worker *worker, uint64_t now) {
-  if (nudge_until(now, worker->clock.deadline) > (int64_t)nudge_ns_to_ticks(STALL_NS))
+  if (nudge_until(now, worker->clock.deadline) > (int64_t)nudge_ns_to_ticks(STALL_NS) &&
+      (!nudge_scheduler.sender || nudge_peek(&worker->line.sends) >= STALL_SENDS))
     worker->stalled_at = now;
   nudge_sched_serve(worker, now);
   worker->clock.deadline = now + (uint64_t)nudge_scheduler.quantum;
@@ -453,6 +457,7 @@ void nudge_sched_loop(struct nudge_worker *worker) {
     if (!task->block && !worker->cache.blocks.first && !fetch_block_for(worker, task))
       continue;
     nudge_arch_switch(&worker->home, turn_to(worker, task), worker);
+    nudge_poke(&worker->alarm.at, 0);
     release_leaver(worker);
   }
   nudge_self.worker = NULL;

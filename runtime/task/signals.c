@@ -67,7 +67,7 @@ static struct {
 static void (*libc_set_ids)(int, siginfo_t *, void *);
 
 static void set_ids_at_home(int number, siginfo_t *info, void *context) {
-  if (nudge_on_poke && info->si_code == SI_QUEUE) {
+  if (nudge_on_poke && (info->si_code == SI_QUEUE || info->si_code == SI_TIMER)) {
     nudge_on_poke(number, info, context);
     return;
   }

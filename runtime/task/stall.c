@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Both files have what is wanted within this many bytes. */
@@ -52,6 +53,14 @@ bool nudge_thread_is_blocked(struct nudge_view view) {
     return strcmp(text.bytes, "running\n") != 0;
   const char *name_end = strrchr(text.bytes, ')');
   return !name_end || strncmp(name_end, ") R", 3) != 0;
+}
+
+uint64_t nudge_thread_cpu_ns(pid_t thread_id) {
+  /* The thread's clock, as pthread_getcpuclockid() would name it. */
+  clockid_t clock = (clockid_t)(~(unsigned)thread_id << 3 | 6);
+  struct timespec time = {0};
+  nudge_arch_syscall(SYS_clock_gettime, clock, (long)&time, 0, 0, 0, 0);
+  return ((uint64_t)time.tv_sec * 1000000000) + (uint64_t)time.tv_nsec;
 }
 
 static bool has_timeout(const char *arguments, int option) {

@@ -3,6 +3,7 @@
 #define NUDGE_TASK_STALL_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 struct nudge_view {
@@ -26,5 +27,8 @@ enum nudge_restart {
 };
 
 enum nudge_restart nudge_thread_restart(struct nudge_view view);
+
+/* The processor time that it has used. */
+uint64_t nudge_thread_cpu_ns(pid_t thread_id);
 
 #endif

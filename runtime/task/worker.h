@@ -2,6 +2,7 @@
 #ifndef NUDGE_TASK_WORKER_H
 #define NUDGE_TASK_WORKER_H
 
+#include "interrupt/alarm.h"
 #include "source/poller.h"
 #include "task/carry.h"
 #include "task/pool.h"
@@ -38,6 +39,26 @@ struct nudge_sighting {
   uint64_t cpu_ns;   /* The thread's time when the progress was first seen to stand still, or 0. */
   bool blocked;
   bool evicted; /* Its task has been told to go home. */
+};
+
+/* What the timer thread keeps for a worker, with times in ticks. See mechanism/mechanism.h. */
+struct nudge_line {
+  uint64_t alarm_seen;
+  uint64_t first_sent; /* For that alarm, or 0. */
+  uint64_t send_at;
+  _Atomic uint64_t spent;
+  _Atomic uint32_t sends; /* For that alarm. */
+  int64_t grace;
+  nudge_spin looking;  /* Held while it uses what the worker closes as it ends. */
+  _Atomic bool paused; /* See nudge_async_pause(). */
+
+  _Atomic uint64_t quiet_until; /* No signal is sent before. */
+  uint64_t lost_at;             /* What that is while one is on its way. */
+  uint64_t watched_since;       /* What it was when `cpu_ns` was read. */
+  uint64_t cpu_ns;
+
+  int vector_fd;
+  int target; /* The operand of senduipi, or -1. */
 };
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it parts what other threads touch. */
@@ -80,6 +101,9 @@ struct nudge_worker {
   struct nudge_worker **sleeper_link; /* Null unless it is listed as asleep. */
   bool spare;                         /* It has no seat and no task. */
 
+  _Alignas(NUDGE_CACHE_LINE) struct nudge_alarm alarm;
+  _Alignas(NUDGE_CACHE_LINE) struct nudge_line line;
+
   struct nudge_sighting sighting;
   struct nudge_view view;
   struct nudge_worker *next; /* In `nudge_scheduler.workers`. */
@@ -98,7 +122,9 @@ struct nudge_scheduler {
   nudge_config config; /* With the defaults filled in. */
   int64_t quantum;     /* In ticks, as are the next two. */
   int64_t long_quantum;
-  int64_t patience;     /* For how long fresh tasks may keep the preempted ones waiting. */
+  int64_t patience; /* For how long fresh tasks may keep the preempted ones waiting. */
+  const struct nudge_sender *sender; /* Null if probes alone preempt. */
+  bool has_probes;      /* Beside a sender, which then leaves them the whole of their grace. */
   _Atomic int shortage; /* Why a task is waiting for a block, or 0. */
 };
 

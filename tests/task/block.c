@@ -12,8 +12,15 @@
 
 enum { TASKS = 8, TLS_BYTES = 300 << 10 };
 
+#ifdef UNCOUNTED
+static const bool has_logical_clock = false;
+#else
+static const bool has_logical_clock = true;
+#endif
+
 /* Larger than the default stack, which it must not be taken out of. */
 static _Thread_local volatile unsigned char large[TLS_BYTES];
+static pthread_t threads[TASKS];
 static clockid_t clocks[TASKS];
 static nudge_semaphore arrived;
 static nudge_semaphore leave;
@@ -40,8 +47,7 @@ static void keep_state(void *arg) {
     EXPECT(fegetround() == modes[number % 4] && third == 1 / (divisor + 3));
     EXPECT(fetestexcept(FE_DIVBYZERO) == (number % 2 ? 0 : FE_DIVBYZERO));
   }
-  /* The id of a thread's clock is made from the id that owns its locks. */
-  EXPECT(pthread_getcpuclockid(self, &clocks[number]) == 0);
+  threads[number] = self;
   nudge_semaphore_post(&arrived, 1);
   nudge_semaphore_wait(&leave);
 }
@@ -53,6 +59,8 @@ static void keep_states(void *arg) {
   for (int i = 0; i < TASKS; i++)
     nudge_semaphore_wait(&arrived);
   for (int i = 0; i < TASKS; i++) {
+    /* The id of another thread's clock is made from the id that owns its locks. */
+    EXPECT(pthread_getcpuclockid(threads[i], &clocks[i]) == 0);
     EXPECT((~clocks[i] >> 3) >= 1 << 22);
     for (int j = 0; j < i; j++)
       EXPECT(clocks[i] != clocks[j]);
@@ -75,7 +83,8 @@ static void leave_a_mess(void *arg) {
 static void find_it_clean(void *arg) {
   (void)arg;
   EXPECT(pthread_equal(used_block, pthread_self()));
-  EXPECT(nudge_work() < 1000 && nudge_cancel(handler_id) == -ENOENT && !interrupted(&ticks));
+  EXPECT(!has_logical_clock || nudge_work() < 1000);
+  EXPECT(nudge_cancel(handler_id) == -ENOENT && !interrupted(&ticks));
   start(&ticks);
   await(&ticks, CALLS);
 }
@@ -99,12 +108,14 @@ static uint64_t sums[TASKS];
 static void have_handlers(void *number) {
   uint64_t *sum = &sums[(uintptr_t)number];
   *sum = 0;
-  int id = nudge_every_work(1000, note_work, sum);
-  for (int i = 0; i < 50; i++) {
-    work(300);
-    nudge_yield();
+  if (has_logical_clock) {
+    int id = nudge_every_work(1000, note_work, sum);
+    for (int i = 0; i < 50; i++) {
+      work(300);
+      nudge_yield();
+    }
+    EXPECT(nudge_cancel(id) == 0);
   }
-  EXPECT(nudge_cancel(id) == 0);
 
   nudge_task *volatile interrupted_task = NULL;
   EXPECT(nudge_after(20 * US, note_task, (void *)&interrupted_task) > 0);
@@ -118,7 +129,7 @@ static void all_have_handlers(void *arg) {
   (void)arg;
   run_all(have_handlers, TASKS);
   for (int i = 0; i < TASKS; i++)
-    EXPECT(sums[i] && sums[i] == sums[0]);
+    EXPECT(!has_logical_clock || (sums[i] && sums[i] == sums[0]));
 }
 
 static void follow_the_worker(void *arg) {

@@ -1,5 +1,6 @@
 // Code without probes is never preempted, but its switches still bring timers round.
 //
+// UNSUPPORTED: flags, signals, user-interrupts
 // RUN: %clang -O2 -I%build/include %s -L%build/lib -lnudge -Wl,-rpath,%build/lib -o %t && %t
 
 #include "Inputs/tasks.h"

@@ -23,6 +23,7 @@ Finding checkGo();
 Finding checkCycleCounter();
 Finding checkVectorState();
 Finding checkIoUring();
+Finding checkMechanisms();
 
 } // namespace nudge::doctor
 

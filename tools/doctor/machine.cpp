@@ -8,6 +8,7 @@
 #include <cstring>
 #include <linux/io_uring.h>
 #include <nudge/source.h>
+#include <nudge/task.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -132,6 +133,15 @@ Finding checkIoUring() {
   return {served + ": io_uring is refused (" +
               (ring >= 0 ? "a ring can be made, but not used" : std::strerror(error)) + ")",
           "allow io_uring in the container's seccomp profile and in kernel.io_uring_disabled"};
+}
+
+/// Few machines have user interrupts, and none needs them, so their lack calls for no fix.
+Finding checkMechanisms() {
+  if (const char *const obstacle = nudge_mechanism_obstacle(NUDGE_SIGNALS))
+    return {std::string("probes and flags; ") + obstacle};
+  if (const char *const obstacle = nudge_mechanism_obstacle(NUDGE_USER_INTERRUPTS))
+    return {std::string("probes, flags and signals; ") + obstacle};
+  return {"probes, flags, signals and user interrupts"};
 }
 
 } // namespace nudge::doctor

@@ -27,6 +27,7 @@ constexpr std::array machineChecks{
     Check{"cycle counter", checkCycleCounter},
     Check{"vector state", checkVectorState},
     Check{"io_uring", checkIoUring},
+    Check{"mechanisms", checkMechanisms},
 };
 
 /// Returns false if the check shows that nudge cannot work.

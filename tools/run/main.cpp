@@ -29,7 +29,11 @@ preemptive tasks. PROGRAM may also be a script or a wrapper that starts one.
 
 Options:
   --workers N         kernel threads that run the tasks (default: one for each processor)
-  --quantum DURATION  how long a task runs before it gives way (default: 5us)
+  --quantum DURATION  how long a task runs before it gives way (default: 5us, or
+                      50us with signals)
+  --mechanism NAME    what preempts: probes (the default); flags, for a program built
+                      with -fnudge-mode=flag; signals or user-interrupts, which need no
+                      probes. All but probes take a processor from the workers
   --no-takeover       start no other worker when a task blocks its own
   --help              show this text
 )";
@@ -38,6 +42,7 @@ struct Options {
   unsigned workers = 0;
   uint64_t quantumNs = 0;
   bool noTakeover = false;
+  std::string mechanism;
   nudge::Arguments command;
 };
 
@@ -58,9 +63,17 @@ uint64_t parseQuantum(const std::string &text) {
   return ns;
 }
 
+std::string parseMechanism(const std::string &text) {
+  if (text != "probes" && text != "flags" && text != "signals" && text != "user-interrupts")
+    throw std::invalid_argument("unknown mechanism '" + text +
+                                "': --mechanism must be probes, flags, signals or user-interrupts");
+  return text;
+}
+
 Options parseOptions(int argc, char **argv) {
   const std::vector<option> known{{"workers", required_argument, nullptr, 'w'},
                                   {"quantum", required_argument, nullptr, 'q'},
+                                  {"mechanism", required_argument, nullptr, 'm'},
                                   {"no-takeover", no_argument, nullptr, 't'},
                                   {"help", no_argument, nullptr, 'h'},
                                   {}};
@@ -73,6 +86,9 @@ Options parseOptions(int argc, char **argv) {
       break;
     case 'q':
       options.quantumNs = parseQuantum(optarg);
+      break;
+    case 'm':
+      options.mechanism = parseMechanism(optarg);
       break;
     case 't':
       options.noTakeover = true;
@@ -170,6 +186,8 @@ int main(int argc, char **argv) {
     setNumber(NUDGE_RUN_WORKERS, options.workers);
     setNumber(NUDGE_RUN_QUANTUM_NS, options.quantumNs);
     setNumber(NUDGE_RUN_NO_TAKEOVER, options.noTakeover ? 1 : 0);
+    if (!options.mechanism.empty())
+      setenv("NUDGE_MECHANISM", options.mechanism.c_str(), 1);
     setNumber(NUDGE_RUN_PROCESS, getpid());
     setNumber(NUDGE_RUN_FIRST, 1);
     nudge::execute(options.command);

@@ -8,48 +8,7 @@
  * the x87 stack, which is seldom in use.
  */
 #include "abi.h"
-
-#include <cet.h>
-
-#define SCRATCH_BYTES 72
-
-.macro stub name
-	.globl \name
-	.type \name, @function
-	.p2align 4
-\name:
-	.cfi_startproc
-	_CET_ENDBR
-	push %rbp
-	.cfi_def_cfa_offset 16
-	.cfi_offset %rbp, -16
-	mov %rsp, %rbp
-	.cfi_def_cfa_register %rbp
-	.set slot, -16
-	.irp r, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
-	push %\r
-	.set slot, slot - 8
-	.cfi_offset %\r, slot
-	.endr
-	and $-64, %rsp
-	call nudge_poll
-	test %al, %al
-	jz 9f
-.endm
-
-.macro end_stub name
-9:	lea -SCRATCH_BYTES(%rbp), %rsp
-	.irp r, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax
-	pop %\r
-	.cfi_restore %\r
-	.endr
-	pop %rbp
-	.cfi_def_cfa %rsp, 8
-	.cfi_restore %rbp
-	ret
-	.cfi_endproc
-	.size \name, . - \name
-.endm
+#include "stub.inc"
 
 #define LOW 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
 #define HIGH 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
@@ -136,34 +95,8 @@ stub NUDGE_ABI(probe_avx512)
 	load_low zmm, 64, 2112
 end_stub NUDGE_ABI(probe_avx512)
 
-/* Everything but the protection keys, which belong to the thread and not to a function. */
-.macro xsave_mask
-	mov nudge_xsave_mask(%rip), %eax
-	mov nudge_xsave_mask + 4(%rip), %edx
-	btr $9, %eax
-.endm
-
 stub NUDGE_ABI(probe_all)
-	mov nudge_xsave_bytes(%rip), %rax
-	test %rax, %rax
-	jnz 1f
-	sub $512, %rsp
-	fxsave64 (%rsp)
-	emms
-	call nudge_deliver
-	fxrstor64 (%rsp)
-	jmp 9f
-1:	sub %rax, %rsp
-	and $-64, %rsp
-	.irp n, 0, 1, 2, 3, 4, 5, 6, 7
-	movq $0, 512 + \n * 8(%rsp) /* xrstor faults unless the header started as zeros. */
-	.endr
-	xsave_mask
-	xsave64 (%rsp)
-	emms
-	call nudge_deliver
-	xsave_mask
-	xrstor64 (%rsp)
+	save_all_around nudge_deliver
 end_stub NUDGE_ABI(probe_all)
 
 	.section .note.GNU-stack, "", @progbits

@@ -1,0 +1,1 @@
+"""The mechanisms of preemption, side by side under one scheduler."""
