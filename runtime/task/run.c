@@ -34,6 +34,7 @@ enum {
 struct nudge_scheduler nudge_scheduler;
 
 static atomic_bool busy;
+static int fork_error;
 static nudge_semaphore worker_is_up;
 
 static nudge_spin counters_lock;
@@ -122,6 +123,8 @@ static void set_counting(bool on) {
 
 /* The child has one thread, and if that was a task, it is now a plain thread. */
 static void forget_run(void) {
+  if (!nudge_has_had_tasks)
+    return;
   nudge_self.worker = NULL;
   nudge_scheduler.workers = NULL;
   counting = false;
@@ -131,6 +134,11 @@ static void forget_run(void) {
   nudge_poke(&counters_lock, 0);
   worker_is_up = (nudge_semaphore){0};
   nudge_poke(&busy, false);
+}
+
+/* It must come before the program's handlers, whose unlocks would meet another worker's lock. */
+__attribute__((constructor(101))) static void prepare_for_forks(void) {
+  fork_error = pthread_atfork(NULL, NULL, forget_run);
 }
 
 static int open_worker(struct nudge_worker *worker) {
@@ -254,15 +262,14 @@ static int run_workers(nudge_task *first) {
 }
 
 static int run(const nudge_config *config, void (*function)(void *), void *arg) {
-  static bool knows_of_forks;
   const char *obstacle = nudge_mechanism_obstacle(config->mechanism);
   if (obstacle) {
     (void)dprintf(STDERR_FILENO, "nudge: %s\n", obstacle);
     return -ENOTSUP;
   }
-  if (!knows_of_forks && pthread_atfork(NULL, NULL, forget_run) != 0)
-    return -ENOMEM;
-  nudge_has_had_tasks = knows_of_forks = true;
+  if (fork_error)
+    return -fork_error;
+  nudge_has_had_tasks = true;
   nudge_park_for_input = nudge_task_await_input;
   nudge_signals_catch_overflow();
   set_policy(config);
