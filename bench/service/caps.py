@@ -9,9 +9,14 @@ from bench.report import table, write_json
 from bench.service.flood import CAPS, Figures, run_flood
 from bench.targets import Target, as_data, worst_of
 
-_FLOODS = {"faults": "--only faults", "ring": "--only ring", "both": ""}
+_FLOODS = {
+    "faults": "--only faults",
+    "trusted faults": "--only faults --trust",
+    "ring": "--only ring",
+    "both": "",
+}
 # With both floods the mix of cheap and dear requests varies, so a request has no one cost.
-_SINGLE = ("faults", "ring")
+_SINGLE = ("faults", "trusted faults", "ring")
 # The rate over what the cap could serve, at a request's cost without a cap, and in full batches.
 _USES = ("use", "batched use")
 

@@ -41,7 +41,8 @@ def frontier(points: Sequence[Point]) -> list[Point]:
 
 
 def _measure(options: argparse.Namespace, chosen: Sequence[bool], cap: int | None) -> Point:
-    names, words = [], ["--cap", str(cap)] if cap else []
+    # Pages are filled in the turn, so that "inline" and "--defer" say where all of the work is done.
+    names, words = [], ["--trust", *(["--cap", str(cap)] if cap else [])]
     for is_on, (name, with_it, without) in zip(chosen, _MITIGATIONS, strict=True):
         names += [name] * is_on
         words += (with_it if is_on else without).split()

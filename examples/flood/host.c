@@ -43,7 +43,6 @@ static const void *marked_page(void *page, uint64_t offset) {
 
 _Noreturn static void be_requester(int ring, char *pages, int socket) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  nudge_service_destroy(service); /* The child's copy. */
   move_to(cores.other);
   if (options.requester) {
     char word[16];

@@ -15,6 +15,7 @@ static const char usage[] =
     "  --coalesce US        let requests gather for this long\n"
     "  --spread             serve on the requester's core too\n"
     "  --defer              serve on a thread that the handler wakes\n"
+    "  --trust              fill pages in the turn, though the requester could stall that\n"
     "  --only faults|ring   send one kind of flood\n"
     "  --requester PROGRAM  run PROGRAM FD to flood the ring\n"
     "  --idle               compute nothing, and report how much the host sleeps\n"
@@ -22,14 +23,21 @@ static const char usage[] =
     "  --rounds N           how often to stop and start the flood (default: 9)\n"
     "  --phase MS           how long to measure with it, and without (default: 100)\n";
 
-static const struct option names[] = {
-    {"cap", required_argument, NULL, 'c'},      {"back-off", no_argument, NULL, 'b'},
-    {"min-rate", required_argument, NULL, 'm'}, {"coalesce", required_argument, NULL, 'g'},
-    {"spread", no_argument, NULL, 's'},         {"defer", no_argument, NULL, 'd'},
-    {"only", required_argument, NULL, 'o'},     {"requester", required_argument, NULL, 'q'},
-    {"idle", no_argument, NULL, 'i'},           {"core", required_argument, NULL, 'k'},
-    {"rounds", required_argument, NULL, 'r'},   {"phase", required_argument, NULL, 'p'},
-    {"help", no_argument, NULL, 'h'},           {NULL, 0, NULL, 0}};
+static const struct option names[] = {{"cap", required_argument, NULL, 'c'},
+                                      {"back-off", no_argument, NULL, 'b'},
+                                      {"min-rate", required_argument, NULL, 'm'},
+                                      {"coalesce", required_argument, NULL, 'g'},
+                                      {"spread", no_argument, NULL, 's'},
+                                      {"defer", no_argument, NULL, 'd'},
+                                      {"only", required_argument, NULL, 'o'},
+                                      {"requester", required_argument, NULL, 'q'},
+                                      {"idle", no_argument, NULL, 'i'},
+                                      {"core", required_argument, NULL, 'k'},
+                                      {"rounds", required_argument, NULL, 'r'},
+                                      {"phase", required_argument, NULL, 'p'},
+                                      {"trust", no_argument, NULL, 't'},
+                                      {"help", no_argument, NULL, 'h'},
+                                      {NULL, 0, NULL, 0}};
 
 static void apply(struct options *options, int letter, const char *value) {
   switch (letter) {
@@ -50,6 +58,9 @@ static void apply(struct options *options, int letter, const char *value) {
     break;
   case 'd':
     options->policy.place = NUDGE_IN_THREAD;
+    break;
+  case 't':
+    options->policy.trust_faults = true;
     break;
   case 'o':
     options->faults = strcmp(value, "faults") == 0;

@@ -48,6 +48,11 @@ typedef struct nudge_policy {
   int priority; /* Among the sources of an attached thread. */
   nudge_governor governor;
   nudge_place place;
+  /*
+   * Nonzero: a turn fills the pages of nudge_service_add_faults() itself, not through a thread.
+   * That costs less, but the turn waits while the requester holds its own address space locked.
+   */
+  int trust_faults;
 } nudge_policy;
 
 /* A queue of requests. Set `serve`, and one or more of the signs that it has work. */
@@ -78,7 +83,7 @@ typedef struct nudge_service_counters {
   uint64_t served;
   uint64_t turns;
   uint64_t pauses;  /* Times that the governor held the service back. */
-  uint64_t busy_ns; /* The time of the turns. Under a cap, also that of noticing requests. */
+  uint64_t busy_ns; /* The time spent serving. Under a cap, also that of noticing requests. */
 } nudge_service_counters;
 
 /*
@@ -104,9 +109,10 @@ int nudge_service_attach(nudge_service *service);
 nudge_service_counters nudge_service_read(const nudge_service *service);
 
 /*
- * Waits for a deferred turn to end, and frees the service. Null is allowed. Returns 0, or -EBUSY if
- * a thread is still attached or the caller is inside a turn. A child of fork() may always destroy
- * its copy, which releases the feeds and leaves the parent's service alone.
+ * Waits for a deferred turn to end, but for no requester, and frees the service. Null is allowed.
+ * Returns 0, or -EBUSY if a thread is still attached or the caller is inside a turn. A child of
+ * fork() may always destroy its copy, which releases the feeds and leaves the parent's service
+ * alone.
  */
 int nudge_service_destroy(nudge_service *service);
 

@@ -1,4 +1,8 @@
-/* Page faults of another process, through userfaultfd. */
+/*
+ * Page faults of another process, through userfaultfd. Filling a page waits for as long as that
+ * process holds its address space locked, and there is no call that only tries. So it is an errand.
+ */
+#include "service/errand.h"
 #include "service/service.h"
 
 #include <fcntl.h>
@@ -6,15 +10,28 @@
 #include <linux/userfaultfd.h>
 #include <nudge/request.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+
+enum { EMPTY_READS_A_REPAIR = 32 };
 
 struct pager {
   int fd;
   uint64_t address, bytes, page_bytes;
   const void *(*page)(void *arg, uint64_t offset);
   void *arg;
+  bool trusted;
+  unsigned empty_reads;
+  struct nudge_errand errand;
+
+  /* The present batch. */
+  size_t faults;
+  bool drained;
+  struct uffdio_range ranges[NUDGE_LARGEST_BATCH];
+  const void *contents[NUDGE_LARGEST_BATCH];
+  char copies[];
 };
 
 static int open_faults(void *address, size_t bytes) {
@@ -38,9 +55,9 @@ int nudge_faults_open(void *address, size_t bytes) {
 }
 
 /* It fails if the page is there by now or its mapping has changed. The thread then tries again. */
-static void fill(const struct pager *pager, struct uffdio_range range) {
-  uint64_t offset = range.start - pager->address;
-  const void *contents = offset < pager->bytes ? pager->page(pager->arg, offset) : NULL;
+static void fill(const struct pager *pager, size_t fault) {
+  struct uffdio_range range = pager->ranges[fault];
+  const void *contents = pager->contents[fault];
   if (contents)
     ioctl(pager->fd, UFFDIO_COPY,
           &(struct uffdio_copy){range.start, (uintptr_t)contents, range.len,
@@ -63,41 +80,67 @@ static struct uffdio_range hull_of(const struct uffdio_range *ranges, size_t cou
  * Interrupting an idle core costs more than a page does, and one call that wakes many threads does
  * that once. It is used only if no fault is left unread, since it would wake those for nothing.
  */
-static void handle(const struct pager *pager, const struct uffd_msg *messages, size_t count,
-                   bool drained) {
-  struct uffdio_range ranges[NUDGE_LARGEST_BATCH];
-  size_t faults = 0;
-  for (const struct uffd_msg *message = messages; message < messages + count; message++) {
-    if (message->event == UFFD_EVENT_PAGEFAULT) {
-      ranges[faults] = (struct uffdio_range){message->arg.pagefault.address & -pager->page_bytes,
-                                             pager->page_bytes};
-      fill(pager, ranges[faults++]);
-    } else if (message->event == UFFD_EVENT_FORK) { /* The read has given the host a descriptor. */
-      close((int)message->arg.fork.ufd);
-    }
+static void wake(struct pager *pager) {
+  if (pager->drained) {
+    pager->ranges[0] = hull_of(pager->ranges, pager->faults);
+    pager->faults = 1;
   }
-  if (drained && faults) {
-    ranges[0] = hull_of(ranges, faults);
-    faults = 1;
-  }
-  for (size_t i = 0; i < faults; i++)
-    ioctl(pager->fd, UFFDIO_WAKE, &ranges[i]);
+  for (size_t i = 0; i < pager->faults; i++)
+    ioctl(pager->fd, UFFDIO_WAKE, &pager->ranges[i]);
+}
+
+static void fill_and_wake(void *arg) {
+  struct pager *pager = arg;
+  for (size_t i = 0; i < pager->faults; i++)
+    fill(pager, i);
+  wake(pager);
+}
+
+/* What the host's function returns may last only until its next call. */
+static void take_fault(struct pager *pager, uint64_t address) {
+  size_t fault = pager->faults++;
+  pager->ranges[fault] = (struct uffdio_range){address & -pager->page_bytes, pager->page_bytes};
+  uint64_t offset = pager->ranges[fault].start - pager->address;
+  const void *contents = offset < pager->bytes ? pager->page(pager->arg, offset) : NULL;
+  if (contents && !pager->trusted)
+    contents = memcpy(pager->copies + (fault * pager->page_bytes), contents, pager->page_bytes);
+  pager->contents[fault] = contents;
+  if (pager->trusted)
+    fill(pager, fault);
 }
 
 static int serve_faults(void *arg, unsigned most) {
-  const struct pager *pager = arg;
+  struct pager *pager = arg;
   struct uffd_msg messages[NUDGE_LARGEST_BATCH];
   ssize_t got = nudge_read_now(pager->fd, messages, most * sizeof *messages);
+  /* Without the flag the descriptor is always ready, even after the requester's death. */
+  if (got == -EAGAIN && ++pager->empty_reads % EMPTY_READS_A_REPAIR == 0)
+    fcntl(pager->fd, F_SETFL, O_NONBLOCK);
   if (got < 0)
     return got == -EAGAIN || got == -EINTR ? 0 : -1;
   size_t count = (size_t)got / sizeof *messages;
-  handle(pager, messages, count, count < most);
+  pager->faults = 0;
+  pager->drained = count < most;
+  for (const struct uffd_msg *message = messages; message < messages + count; message++) {
+    if (message->event == UFFD_EVENT_PAGEFAULT)
+      take_fault(pager, message->arg.pagefault.address);
+    else if (message->event == UFFD_EVENT_FORK) /* The read has given the host a descriptor. */
+      close((int)message->arg.fork.ufd);
+  }
+  if (pager->faults && pager->trusted)
+    wake(pager);
+  else if (pager->faults)
+    nudge_errand_ask(&pager->errand);
   return (int)count;
 }
 
-static void release(void *arg) {
+static void dispose(void *arg) {
   close(((struct pager *)arg)->fd);
   free(arg);
+}
+
+static void release(void *pager) {
+  nudge_errand_close(&((struct pager *)pager)->errand);
 }
 
 /* Another kind of file could pass off a number of the host's as a new descriptor to close. */
@@ -107,18 +150,25 @@ static bool is_userfaultfd(int fd) {
          ioctl(fd, UFFDIO_WAKE, NULL) < 0 && errno == EFAULT;
 }
 
-static int add_faults(nudge_service *service, struct pager model) {
-  model.fd = nudge_duplicate(model.fd);
-  if (model.fd < 0)
-    return model.fd;
-  struct pager *pager = malloc(sizeof *pager);
+static int add_faults(nudge_service *service, const struct pager *model) {
+  int fd = nudge_duplicate(model->fd);
+  if (fd < 0)
+    return fd;
+  struct pager *pager =
+      malloc(sizeof *pager + (model->trusted ? 0 : NUDGE_LARGEST_BATCH * model->page_bytes));
   if (!pager) {
-    close(model.fd);
+    close(fd);
     return -ENOMEM;
   }
-  *pager = model;
-  nudge_feed feed = {serve_faults, pager, pager->fd, POLLIN, .release = release};
-  int error = is_userfaultfd(pager->fd) ? nudge_service_add(service, &feed) : -EINVAL;
+  *pager = *model;
+  pager->fd = fd;
+  pager->errand = (struct nudge_errand){.run = fill_and_wake, .dispose = dispose, .arg = pager};
+  nudge_feed feed = {serve_faults, pager, fd, POLLIN, .release = release};
+  int error = is_userfaultfd(fd) ? 0 : -EINVAL;
+  if (!error && !pager->trusted)
+    error = nudge_errand_open(&pager->errand, service, 1);
+  if (!error)
+    error = nudge_service_add(service, &feed);
   if (error)
     release(pager);
   return error;
@@ -127,9 +177,10 @@ static int add_faults(nudge_service *service, struct pager model) {
 int nudge_service_add_faults(nudge_service *service, int fd, uint64_t address, uint64_t bytes,
                              const void *(*page)(void *, uint64_t), void *arg) {
   uint64_t page_bytes = (uint64_t)getpagesize();
-  if (!page || (address | bytes) % page_bytes)
+  if (!service || nudge_service_is_inherited(service) || !page || (address | bytes) % page_bytes)
     return -EINVAL;
   int saved_errno = nudge_api_begin();
-  struct pager model = {fd, address, bytes, page_bytes, page, arg};
-  return nudge_api_end(saved_errno, add_faults(service, model));
+  struct pager model = {
+      fd, address, bytes, page_bytes, page, arg, .trusted = service->policy.trust_faults};
+  return nudge_api_end(saved_errno, add_faults(service, &model));
 }

@@ -2,26 +2,36 @@
 
 #include "service/service.h"
 
+#include <fcntl.h>
+#include <linux/magic.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 /* A pipe or a device could make a read wait for ever. */
 static int add_file(struct nudge_grants *grants, int fd) {
   struct stat status;
-  if (fstat(fd, &status) < 0)
+  struct statfs system;
+  if (fstat(fd, &status) < 0 || fstatfs(fd, &system) < 0)
     return -errno;
   int copy = S_ISREG(status.st_mode) ? nudge_duplicate(fd) : -EINVAL;
   if (copy < 0)
     return copy;
-  grants->files[grants->file_count++] = copy;
+  struct nudge_granted_file file = {copy, NUDGE_FILE_IN_MEMORY};
+  if (system.f_type != TMPFS_MAGIC) {
+    file.kind = fcntl(copy, F_GETFL) & O_DIRECT ? NUDGE_FILE_DIRECT : NUDGE_FILE_CACHED;
+    grants->reads_may_wait = true;
+  }
+  grants->files[grants->file_count++] = file;
   return 0;
 }
 
 int nudge_grants_open(struct nudge_grants *grants, const nudge_ring_config *config) {
   *grants = (struct nudge_grants){.config = *config, .signalled = -1};
-  grants->files = calloc((size_t)config->file_count + 1, sizeof(int));
+  grants->files = calloc((size_t)config->file_count + 1, sizeof *grants->files);
   if (!grants->files ||
       (config->arena_bytes && !nudge_arena_open(&grants->arena, config->arena_bytes)))
     return -ENOMEM;
@@ -38,7 +48,7 @@ int nudge_grants_open(struct nudge_grants *grants, const nudge_ring_config *conf
 void nudge_grants_close(struct nudge_grants *grants) {
   nudge_arena_close(&grants->arena);
   while (grants->file_count)
-    close(grants->files[--grants->file_count]);
+    close(grants->files[--grants->file_count].fd);
   free(grants->files);
   if (grants->signalled >= 0)
     close(grants->signalled);
@@ -55,15 +65,45 @@ static int64_t send_signal(const struct nudge_grants *grants, uint64_t number, u
                             0, 0);
 }
 
+static uint64_t bytes_to_read(const nudge_request *request) {
+  return request->b < NUDGE_RING_MAX_READ ? request->b : NUDGE_RING_MAX_READ;
+}
+
+int64_t nudge_grants_read(const struct nudge_grants *grants, const nudge_request *request) {
+  return nudge_arch_syscall(SYS_pread64, grants->files[request->file].fd,
+                            (long)(grants->memory + request->c), (long)bytes_to_read(request),
+                            (long)request->a, 0, 0);
+}
+
+/* A short read may have met the end of the file, or only of what is cached. */
+static int64_t read_cached(const struct nudge_grants *grants, const nudge_request *request) {
+  for (uint64_t done = 0;;) {
+    struct iovec rest = {grants->memory + request->c + done, bytes_to_read(request) - done};
+    long got = nudge_arch_syscall(SYS_preadv2, grants->files[request->file].fd, (long)&rest, 1,
+                                  (long)(request->a + done), 0, RWF_NOWAIT);
+    if (got < 0)
+      return NUDGE_WOULD_WAIT;
+    done += (uint64_t)got;
+    if (got == 0 || (size_t)got == rest.iov_len)
+      return (int64_t)done;
+  }
+}
+
 static int64_t read_file(const struct nudge_grants *grants, const nudge_request *request) {
   if (request->file >= grants->file_count)
     return -EPERM;
   if (request->c > grants->arena.bytes || request->b > grants->arena.bytes - request->c)
     return -EFAULT;
-  uint64_t bytes = request->b < NUDGE_RING_MAX_READ ? request->b : NUDGE_RING_MAX_READ;
-  return nudge_arch_syscall(SYS_pread64, grants->files[request->file],
-                            (long)(grants->memory + request->c), (long)bytes, (long)request->a, 0,
-                            0);
+  if (request->a > INT64_MAX) /* To preadv2(), -1 is the host's own position in the file. */
+    return -EINVAL;
+  switch (grants->files[request->file].kind) {
+  case NUDGE_FILE_IN_MEMORY:
+    return nudge_grants_read(grants, request);
+  case NUDGE_FILE_CACHED:
+    return read_cached(grants, request);
+  default: /* RWF_NOWAIT would still wait for the device. */
+    return NUDGE_WOULD_WAIT;
+  }
 }
 
 int64_t nudge_grants_answer(struct nudge_grants *grants, const nudge_request *request) {

@@ -4,10 +4,12 @@
  * The requester can write all of the shared memory at any time. So the host keeps its own tail and
  * sizes, reads the head once a batch, and copies each request before it looks at it. The memory is
  * sealed against shrinking. The socket only carries wakes to the requester and shows its death:
- * were it read, the requester could send a file whose closing blocks.
+ * were it read, the requester could send a file whose closing blocks. A read that must wait is an
+ * errand, and the requests behind it wait for that.
  */
 #include "service/ring.h"
 
+#include "service/errand.h"
 #include "service/grants.h"
 #include "service/service.h"
 #include "source/parcel.h"
@@ -19,7 +21,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { DEFAULT_SLOTS = 256 };
+enum { DEFAULT_SLOTS = 256, FEEDS = 3 };
 
 struct ring {
   const nudge_service *service;
@@ -30,7 +32,42 @@ struct ring {
   bool closed;
   int socket, doorbell;
   struct nudge_grants grants;
+  LIST_ENTRY(ring) link; /* While it has the socket, in the process that made it. */
+
+  struct nudge_errand errand;
+  bool reading; /* The request at the tail has gone to the errand, and this is the copy. */
+  nudge_request read;
 };
+
+static nudge_spin rings_lock;
+static LIST_HEAD(, ring) rings;
+
+static void lock_rings(void) {
+  nudge_hold();
+  nudge_spin_lock(&rings_lock);
+}
+
+static void unlock_rings(void) {
+  nudge_spin_unlock(&rings_lock);
+  nudge_release();
+}
+
+/*
+ * A child that kept the host's end of a socket would hide the host's death. Its sources still name
+ * the descriptor, so that is replaced and not closed.
+ */
+static void drop_sockets_in_child(void) {
+  for (const struct ring *ring = LIST_FIRST(&rings); ring; ring = LIST_NEXT(ring, link))
+    nudge_arch_syscall(SYS_dup3, ring->doorbell, ring->socket, O_CLOEXEC, 0, 0, 0);
+  LIST_INIT(&rings);
+  unlock_rings();
+}
+
+static int fork_error;
+
+static void prepare_for_fork(void) {
+  fork_error = pthread_atfork(lock_rings, unlock_rings, drop_sockets_in_child);
+}
 
 static int close_ring(struct ring *ring, int error) {
   ring->closed = true;
@@ -38,6 +75,29 @@ static int close_ring(struct ring *ring, int error) {
   if (ring->grants.config.closed)
     ring->grants.config.closed(ring->grants.config.arg, error);
   return -1;
+}
+
+static void read_and_wait(void *arg) {
+  struct ring *ring = arg;
+  ring->read.result = nudge_grants_read(&ring->grants, &ring->read);
+}
+
+static nudge_request *slot_at(const struct ring *ring, uint32_t index) {
+  return (nudge_request *)(ring->header + 1) + (index & (ring->slots - 1));
+}
+
+/* Returns false if the request has gone to the errand. */
+static bool answer(struct ring *ring, nudge_request *slot) {
+  nudge_request request = *(volatile nudge_request *)slot;
+  int64_t result = nudge_grants_answer(&ring->grants, &request);
+  if (result == NUDGE_WOULD_WAIT && request.kind == NUDGE_REQUEST_READ) {
+    ring->read = request;
+    ring->reading = true;
+    nudge_errand_ask(&ring->errand);
+    return false;
+  }
+  slot->result = result;
+  return true;
 }
 
 static int serve_requests(void *arg, unsigned most) {
@@ -48,12 +108,12 @@ static int serve_requests(void *arg, unsigned most) {
   uint32_t waiting = __atomic_load_n(&header->head, __ATOMIC_ACQUIRE) - ring->tail;
   if (waiting > ring->slots)
     return close_ring(ring, -EPROTO);
-  uint32_t count = waiting < most ? waiting : most;
-  for (uint32_t i = 0; i < count; i++) {
-    nudge_request *slot = (nudge_request *)(header + 1) + ((ring->tail + i) & (ring->slots - 1));
-    nudge_request request = *(volatile nudge_request *)slot;
-    slot->result = nudge_grants_answer(&ring->grants, &request);
-  }
+  uint32_t count = 0;
+  if (ring->reading)
+    slot_at(ring, ring->tail + count++)->result = ring->read.result;
+  ring->reading = false;
+  while (count < waiting && count < most && answer(ring, slot_at(ring, ring->tail + count)))
+    count++;
   __atomic_store_n(&ring->tail, ring->tail + count, __ATOMIC_RELAXED);
   if (count && nudge_ring_publish(&header->tail, ring->tail, &header->requester_asleep))
     send(ring->socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -62,9 +122,9 @@ static int serve_requests(void *arg, unsigned most) {
 
 static int serve_doorbell(void *arg, unsigned most) {
   struct ring *ring = arg;
-  uint64_t rings;
+  uint64_t count;
   if (!ring->closed)
-    nudge_read_now(ring->doorbell, &rings, sizeof rings);
+    nudge_read_now(ring->doorbell, &count, sizeof count);
   return serve_requests(ring, most);
 }
 
@@ -75,7 +135,7 @@ static int serve_hangup(void *arg, unsigned most) {
   if (!ring->closed && poll(&state, 1, 0) < 1)
     return 0;
   int served = serve_requests(ring, most);
-  return served ? served : close_ring(ring, -EPIPE);
+  return served || ring->reading ? served : close_ring(ring, -EPIPE);
 }
 
 static unsigned none_waiting(void *arg) {
@@ -83,19 +143,28 @@ static unsigned none_waiting(void *arg) {
   return 0;
 }
 
-/* A child of fork() may hold the socket too, so closing it would not tell the requester. */
-static void release(void *arg) {
+static void dispose(void *arg) {
   struct ring *ring = arg;
-  if (ring->socket >= 0 && !nudge_service_is_inherited(ring->service))
-    shutdown(ring->socket, SHUT_RDWR);
-  if (ring->socket >= 0)
-    close(ring->socket);
-  if (ring->doorbell >= 0)
-    close(ring->doorbell);
   if (ring->header)
     munmap(ring->header, ring->mapped_bytes);
   nudge_grants_close(&ring->grants);
   free(ring);
+}
+
+/* A watch of the socket, or a child of clone(), may keep it open after close(). */
+static void release(void *arg) {
+  struct ring *ring = arg;
+  if (ring->socket >= 0 && !nudge_service_is_inherited(ring->service)) {
+    shutdown(ring->socket, SHUT_RDWR);
+    lock_rings();
+    LIST_REMOVE(ring, link);
+    unlock_rings();
+  }
+  if (ring->socket >= 0)
+    close(ring->socket);
+  if (ring->doorbell >= 0)
+    close(ring->doorbell);
+  nudge_errand_close(&ring->errand);
 }
 
 static int map_memory(struct ring *ring, int memory) {
@@ -115,9 +184,7 @@ static int map_memory(struct ring *ring, int memory) {
 }
 
 static int share(struct ring *ring) {
-  ring->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-  int memory =
-      ring->doorbell < 0 ? -1 : memfd_create("nudge-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  int memory = memfd_create("nudge-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING);
   if (memory < 0)
     return -errno;
   int error = map_memory(ring, memory);
@@ -129,7 +196,7 @@ static int share(struct ring *ring) {
 }
 
 static int add_feeds(nudge_service *service, struct ring *ring) {
-  const nudge_feed feeds[] = {
+  const nudge_feed feeds[FEEDS] = {
       {.serve = serve_requests,
        .arg = ring,
        .head = &ring->header->head,
@@ -139,28 +206,49 @@ static int add_feeds(nudge_service *service, struct ring *ring) {
        .release = release},
       {serve_doorbell, ring, ring->doorbell, POLLIN, .waiting = none_waiting},
       {serve_hangup, ring, ring->socket, POLLHUP, .waiting = none_waiting}};
-  return nudge_service_add_all(service, feeds, sizeof feeds / sizeof *feeds);
+  int error = ring->grants.reads_may_wait ? nudge_errand_open(&ring->errand, service, FEEDS) : 0;
+  return error ? error : nudge_service_add_all(service, feeds, FEEDS);
+}
+
+static int open_socket(struct ring *ring) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, prepare_for_fork);
+  if (fork_error)
+    return -fork_error;
+  int ends[2];
+  lock_rings();
+  int result = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ? -errno : ends[1];
+  if (result >= 0) {
+    ring->socket = ends[0];
+    LIST_INSERT_HEAD(&rings, ring, link);
+  }
+  unlock_rings();
+  return result;
 }
 
 /* Returns the requester's descriptor. */
 static int connect_ring(nudge_service *service, struct ring *ring) {
-  int ends[2];
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-    return -errno;
-  ring->socket = ends[0];
+  ring->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  int far = ring->doorbell < 0 ? -errno : open_socket(ring);
+  if (far < 0)
+    return far;
   int error = shutdown(ring->socket, SHUT_RD) < 0 ? -errno : share(ring);
   if (!error)
     error = add_feeds(service, ring);
   if (error)
-    close(ends[1]);
-  return error ? error : ends[1];
+    close(far);
+  return error ? error : far;
 }
 
 static int add_ring(nudge_service *service, const nudge_ring_config *config, uint32_t slots) {
   struct ring *ring = malloc(sizeof *ring);
   if (!ring)
     return -ENOMEM;
-  *ring = (struct ring){.service = service, .slots = slots, .socket = -1, .doorbell = -1};
+  *ring = (struct ring){.service = service,
+                        .slots = slots,
+                        .socket = -1,
+                        .doorbell = -1,
+                        .errand = {.run = read_and_wait, .dispose = dispose, .arg = ring}};
   int result = nudge_grants_open(&ring->grants, config);
   if (!result)
     result = connect_ring(service, ring);
@@ -171,7 +259,8 @@ static int add_ring(nudge_service *service, const nudge_ring_config *config, uin
 
 int nudge_service_add_ring(nudge_service *service, const nudge_ring_config *config) {
   uint32_t slots = config && config->slots ? config->slots : DEFAULT_SLOTS;
-  if (!service || !config || !nudge_ring_shape_is_valid(slots, config->arena_bytes) ||
+  if (!service || nudge_service_is_inherited(service) || !config ||
+      !nudge_ring_shape_is_valid(slots, config->arena_bytes) ||
       (config->file_count && !config->files))
     return -EINVAL;
   int saved_errno = nudge_api_begin();

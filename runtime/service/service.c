@@ -39,6 +39,15 @@ static void *work_as_thread(void *arg) {
   return NULL;
 }
 
+int nudge_service_start_thread(pthread_t *thread, void *(*function)(void *), void *arg) {
+  sigset_t all, old;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &old);
+  int error = pthread_create(thread, NULL, function, arg);
+  pthread_sigmask(SIG_SETMASK, &old, NULL);
+  return -error;
+}
+
 static int start_worker(nudge_service *service) {
   if (service->policy.place == NUDGE_IN_TASK) {
     service->worker.task = nudge_spawn(work, service);
@@ -46,12 +55,7 @@ static int start_worker(nudge_service *service) {
   }
   if (service->policy.place == NUDGE_IN_HANDLER)
     return 0;
-  sigset_t all, old; /* The thread inherits the mask, and so takes none of the program's signals. */
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &old);
-  int error = pthread_create(&service->worker.thread, NULL, work_as_thread, service);
-  pthread_sigmask(SIG_SETMASK, &old, NULL);
-  return -error;
+  return nudge_service_start_thread(&service->worker.thread, work_as_thread, service);
 }
 
 static void stop_worker(nudge_service *service) {

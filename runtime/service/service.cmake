@@ -1,6 +1,7 @@
 add_library(nudge-service OBJECT
   service/arena.c
   service/delegate.c
+  service/errand.c
   service/faults.c
   service/governor.c
   service/grants.c

@@ -35,6 +35,7 @@ struct nudge_service {
 
   /* A bit for each feed. */
   _Atomic uint64_t pending, ended;
+  _Atomic uint64_t stalled; /* Until an errand is done. */
   _Atomic bool claimed;
   _Atomic bool contended; /* A station waits for the claim to be let go. */
   _Atomic uint64_t unpaid_ticks;
@@ -48,6 +49,7 @@ struct nudge_service {
   uint64_t coalesce_until; /* Zero while no request waits. */
   const struct nudge_station *last_station;
   unsigned next_feed;
+  struct nudge_errand *errands;
   _Atomic uint64_t served, turns, pauses, busy_ns;
 
   struct {
@@ -68,9 +70,13 @@ bool nudge_service_is_inherited(const nudge_service *service);
 /* Adds all of the feeds or none. Returns as nudge_service_add() does. */
 int nudge_service_add_all(nudge_service *service, const nudge_feed *feeds, unsigned count);
 
-static inline bool nudge_service_has_work(const nudge_service *service) {
-  return service->pending & ~service->ended;
+/* The feeds that a turn would serve. */
+static inline uint64_t nudge_service_work(const nudge_service *service) {
+  return service->pending & ~service->ended & ~service->stalled;
 }
+
+/* The thread takes none of the program's signals. Returns 0 or -errno. */
+int nudge_service_start_thread(pthread_t *thread, void *(*function)(void *), void *arg);
 
 uint64_t nudge_cpu_ns(void);
 
@@ -78,6 +84,9 @@ uint64_t nudge_cpu_ns(void);
 uint64_t nudge_turn_wait(nudge_service *service, uint64_t now);
 void nudge_turn_take(nudge_service *service, uint64_t begun, struct nudge_cpu_mark *mark);
 void nudge_stations_let_go(nudge_service *service);
+
+/* Has the stations look at the service again. */
+void nudge_stations_kick(nudge_service *service, const struct nudge_station *except);
 
 /* In a child of fork(): ends the calling thread's stations. */
 void nudge_stations_abandon(nudge_service *service);

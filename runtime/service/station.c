@@ -36,7 +36,7 @@ struct nudge_station {
   struct tap taps[];
 };
 
-static void kick_all(nudge_service *service, const struct nudge_station *except) {
+void nudge_stations_kick(nudge_service *service, const struct nudge_station *except) {
   nudge_hold();
   nudge_spin_lock(&service->lock);
   struct nudge_station *station;
@@ -54,7 +54,7 @@ static void kick_all(nudge_service *service, const struct nudge_station *except)
 void nudge_stations_let_go(nudge_service *service) {
   service->claimed = false;
   if (service->contended && atomic_exchange(&service->contended, false))
-    kick_all(service, NULL);
+    nudge_stations_kick(service, NULL);
 }
 
 static bool claim(nudge_service *service) {
@@ -91,7 +91,7 @@ static void free_station(struct nudge_station *station) {
   if (nudge_service_is_inherited(service)) { /* A thread that is not here may hold the lock. */
     LIST_REMOVE(station, link);
   } else {
-    kick_all(service, station);
+    nudge_stations_kick(service, station);
     nudge_spin_lock(&service->lock);
     LIST_REMOVE(station, link);
     service->station_count--;
@@ -131,7 +131,7 @@ static void defer_turn(struct nudge_station *station) {
 /* Needs the claim, and gives it up. */
 static void serve_or_wait(struct nudge_station *station) {
   nudge_service *service = station->service;
-  if (nudge_service_has_work(service)) {
+  if (nudge_service_work(service)) {
     uint64_t now = nudge_now();
     uint64_t wait = nudge_turn_wait(service, now);
     if (wait) {
@@ -150,7 +150,7 @@ static void serve_or_wait(struct nudge_station *station) {
   uint64_t left = service->pending & ~service->ended;
   nudge_stations_let_go(service);
   mute(station, left);
-  if (left && !station->timer_id)
+  if (left & ~service->stalled && !station->timer_id)
     station->kicks++;
 }
 

@@ -1,4 +1,5 @@
 /* A turn: when it may start, serving the feeds in rotation, and what it is charged. */
+#include "service/errand.h"
 #include "service/service.h"
 
 #include <limits.h>
@@ -64,7 +65,7 @@ uint64_t nudge_turn_wait(nudge_service *service, uint64_t now) {
 
 /* The pending feed that is next in the rotation, or -1. */
 static int next_feed(nudge_service *service) {
-  uint64_t pending = service->pending & ~service->ended;
+  uint64_t pending = nudge_service_work(service);
   if (!pending)
     return -1;
   uint64_t later = pending & UINT64_MAX << service->next_feed;
@@ -119,8 +120,6 @@ static uint64_t capped_cost(nudge_service *service, uint64_t took, struct nudge_
   } else {
     cost = wall_cost(service, took, mark);
   }
-  if (nudge_peek(&service->unpaid_ticks))
-    cost += nudge_ticks_to_ns(atomic_exchange(&service->unpaid_ticks, 0));
   return cost + ENTRY_NS;
 }
 
@@ -143,18 +142,27 @@ void nudge_turn_take(nudge_service *service, uint64_t begun, struct nudge_cpu_ma
     descriptors |= (uint64_t)(count && service->feeds[index].events) << index;
     served += count;
   }
-  if (!nudge_service_has_work(service))
+  if (!nudge_service_work(service))
     service->coalesce_until = 0;
 
   uint64_t cost = capped ? capped_cost(service, now - begun, mark) : now - begun;
+  uint64_t unpaid = 0;
+  if (nudge_peek(&service->unpaid_ticks))
+    unpaid = nudge_ticks_to_ns(atomic_exchange(&service->unpaid_ticks, 0));
+  cost += unpaid;
   if (capped) {
     uint64_t charge = cost + (uint64_t)((double)cost * policy->cap / POLLUTION_DIVISOR);
     add(&service->pauses, nudge_governor_charge(&service->governor, begun, now, charge, served));
+    /* The queue starts to fill again after the errand, which will take about as long as the last.
+     */
+    uint64_t done_at = now + (service->errands ? unpaid : 0);
     /* A flooded descriptor will have more, and trying it is cheaper than watching it. */
-    if (descriptors && nudge_governor_linger(&service->governor, now, cost))
+    if (descriptors && nudge_governor_linger(&service->governor, done_at, cost))
       service->pending |= descriptors;
   }
   add(&service->served, served);
   add(&service->turns, 1);
   add(&service->busy_ns, cost);
+  if (service->errands)
+    nudge_errands_start(service);
 }

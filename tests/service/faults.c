@@ -65,7 +65,7 @@ static int fault_for_ever(void *arg) {
   return memory[0];
 }
 
-/* A descriptor that is made blocking shows an error for ever, and must not block the host. */
+/* A descriptor that is made blocking shows an error, and must not block the host. */
 static void survives_requester(void) {
   static _Alignas(16) char stack[1 << 16];
   memory = mmap(NULL, PAGES * page_bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -80,7 +80,9 @@ static void survives_requester(void) {
   EXPECT(add_faults(service, fd) == 0 && fcntl(fd, F_SETFL, 0) == 0);
   EXPECT(kill(child, SIGKILL) == 0 && waitpid(child, NULL, 0) == child);
   int id = attach(service);
-  while (nudge_service_read(service).turns == 0)
+  while (!(fcntl(fd, F_GETFL) & O_NONBLOCK))
+    nudge_wait(MS);
+  while (nudge_wait(2 * MS) == 0) /* It falls silent. */
     ;
   EXPECT(nudge_service_read(service).served == 0);
   finish(service, id);
@@ -90,6 +92,7 @@ int main(void) {
   page_bytes = (size_t)getpagesize();
   EXPECT(nudge_faults_open((void *)1, page_bytes) == -EINVAL);
   serves((nudge_policy){0});
+  serves((nudge_policy){.trust_faults = 1});
   serves((nudge_policy){.cap = 0.25, .coalesce_ns = 13 * US, .place = NUDGE_IN_THREAD});
   survives_requester();
   return 0;
