@@ -79,17 +79,15 @@ def run(options: argparse.Namespace) -> Sequence[Target]:
 
     targets = [
         Target(
-            f"TCP stack in a handler against {rival}",
+            f"TCP stack in a handler against {server}",
             4,
-            _lead(trials[1, "handler"], trials[1, server]),
+            _lead(trials[connections, "handler"], trials[connections, server]),
             TIMES,
-            "1 connection",
+            f"connections: {connections}",
             at_least=True,
         )
-        for server, rival in [
-            ("thread", "a second thread"),
-            ("tcpip-thread", "lwIP's threaded mode"),
-        ]
+        for server in _SERVERS[1:]
+        for connections in _CONNECTIONS
     ]
     data = [
         {"server": server, "connections": connections, **asdict(trial)}
