@@ -41,7 +41,7 @@ def frontier(points: Sequence[Point]) -> list[Point]:
 
 
 def _measure(options: argparse.Namespace, chosen: Sequence[bool], cap: int | None) -> Point:
-    # Pages are filled in the turn, so that "inline" and "--defer" say where all of the work is done.
+    # With --trust the turn fills the pages too, so all of the work is inline or all is deferred.
     names, words = [], ["--trust", *(["--cap", str(cap)] if cap else [])]
     for is_on, (name, with_it, without) in zip(chosen, _MITIGATIONS, strict=True):
         names += [name] * is_on

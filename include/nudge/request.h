@@ -31,7 +31,8 @@ enum nudge_request_kind {
   NUDGE_REQUEST_FREE,
   /*
    * file: an index into `files`, a: the offset in it, b: bytes, c: a place. Reads at most
-   * NUDGE_RING_MAX_READ. Gives the bytes read; -EFAULT outside the arena; an error of pread().
+   * NUDGE_RING_MAX_READ. Gives the bytes read; -EFAULT outside the arena; an error of pread(). A
+   * read that must wait is made on a thread of the ring's own.
    */
   NUDGE_REQUEST_READ,
   /* This kind and those above it go to `custom`. */

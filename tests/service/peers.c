@@ -48,8 +48,12 @@ _Noreturn static void misbehave(int socket, uint64_t seed) {
     while (header->tail != head)
       usleep(50);
     for (int i = 0; i < SLOTS; i++)
-      ((nudge_request *)(header + 1))[head++ % SLOTS] = (nudge_request){
-          next_random(&seed) % 6, next_random(&seed) % 2, wild(&seed), wild(&seed), wild(&seed)};
+      ((nudge_request *)(header + 1))[head++ % SLOTS] =
+          (nudge_request){.kind = next_random(&seed) % 6,
+                          .file = next_random(&seed) % 2,
+                          .a = wild(&seed),
+                          .b = wild(&seed),
+                          .c = wild(&seed)};
     __atomic_store_n(&header->head, head, __ATOMIC_RELEASE);
     EXPECT(write(doorbell, &(uint64_t){1}, 8) == 8);
     EXPECT(fallocate(memory, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 4096, ARENA) == 0);
