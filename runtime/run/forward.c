@@ -46,7 +46,7 @@ static bool accepts(long threads, const char *id, int number) {
 
 /* Returns 0 if there is none. The main thread is listed first. */
 static pid_t find_taker(long threads, int number) {
-  _Alignas(struct dirent64) char entries[512];
+  _Alignas(struct dirent64) char entries[512] = {0};
   for (long bytes; (bytes = nudge_arch_syscall(SYS_getdents64, threads, (long)entries,
                                                sizeof entries, 0, 0, 0)) > 0;) {
     for (long at = 0; at < bytes;) {

@@ -198,6 +198,7 @@ static bool uring_abandon(struct nudge_poller *poller) {
 }
 
 static void blank(void *memory, size_t bytes) {
+  /* NOLINTNEXTLINE(bugprone-unused-return-value): a failure only leaves the files open. */
   (void)mmap(memory, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 }
 

@@ -43,6 +43,8 @@ int nudge_wait_sleep_until_alert(struct nudge_waiter *waiter, uint64_t deadline)
 
 /* As on a plain thread, the waiter keeps its place, so a handler must not jump out. */
 int nudge_wait_sleep_as_guest(struct nudge_waiter *waiter, uint64_t deadline) {
+  if (deadline == 0)
+    return nudge_wait_sleep(waiter, 0);
   int result;
   while ((result = nudge_wait_sleep_until_alert(waiter, deadline)) == -EINTR)
     nudge_heed();

@@ -194,7 +194,7 @@ int nudge_wait_sleep_as_guest(struct nudge_waiter *waiter, uint64_t deadline);
 /* As nudge_waits_block(), for a caller that does not see to alerts itself. */
 NUDGE_INLINE int nudge_waits_await(struct nudge_waits *waits, struct nudge_waiter *waiter,
                                    uint64_t deadline) {
-  if (!nudge_is_guest() || deadline == 0)
+  if (!nudge_is_guest())
     return nudge_waits_block(waits, waiter, deadline);
   nudge_spin_unlock(&waits->bucket->lock);
   *waits = (struct nudge_waits){0};

@@ -34,7 +34,7 @@ Options:
   --mechanism NAME    what preempts: probes (the default); flags, for a program built
                       with -fnudge-mode=flag; signals or user-interrupts, which need no
                       probes. All but probes take a processor from the workers
-  --no-takeover       start no other worker when a task blocks its own
+  --no-takeover       let a task that blocks its worker keep it
   --help              show this text
 )";
 
