@@ -100,6 +100,9 @@ static void catch(int number, siginfo_t *info, void *context) {
   if (nudge_is_timer_signal(info))
     return; /* The timer thread will take the signal back. */
   bool on_worker = (nudge_self.worker && nudge_host_is_running()) || nudge_host_is_caller();
+  /* A spare worker runs nothing, so its signals come from outside. */
+  if (info->si_code <= 0 && is_among(number, NUDGE_WORKER_SIGNALS))
+    on_worker |= nudge_host_owns(nudge_kernel_thread_id());
   if (!on_worker) {
     handle(number, info, context);
     return;

@@ -11,10 +11,8 @@
 #include <fcntl.h>
 #include <string.h>
 
-/* In proc_pid_stat(5): the spaces from the end of the name to `blocked`, and the bits that it has.
- */
+/* In proc_pid_stat(5), from the end of the name. */
 enum { SPACES_TO_BLOCKED = 30 };
-#define SHOWN_SIGNALS (INT32_MAX & ~(NUDGE_SIGNAL_BIT(SIGKILL) | NUDGE_SIGNAL_BIT(SIGSTOP)))
 
 static long open_at(long folder, const char *name) {
   return nudge_arch_syscall(SYS_openat, folder, (long)name, O_RDONLY | O_CLOEXEC, 0, 0, 0);
@@ -27,7 +25,6 @@ static uint64_t parse(const char *digits) {
   return number;
 }
 
-/* A worker is known by its mask. */
 static bool accepts(long threads, const char *id, int number) {
   char text[512] = "";
   long thread = open_at(threads, id);
@@ -41,7 +38,7 @@ static bool accepts(long threads, const char *id, int number) {
   for (int i = 0; field && i < SPACES_TO_BLOCKED; i++)
     field = strchr(field + 1, ' ');
   uint64_t blocked = field ? parse(field + 1) : NUDGE_ALL_SIGNALS;
-  return !(blocked & NUDGE_SIGNAL_BIT(number)) && blocked != (NUDGE_WORKER_MASK & SHOWN_SIGNALS);
+  return !(blocked & NUDGE_SIGNAL_BIT(number));
 }
 
 /* Returns 0 if there is none. The main thread is listed first. */
@@ -52,7 +49,7 @@ static pid_t find_taker(long threads, int number) {
     for (long at = 0; at < bytes;) {
       const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
       pid_t id = (pid_t)parse(entry->d_name);
-      if (id && accepts(threads, entry->d_name, number))
+      if (id && !nudge_host_owns(id) && accepts(threads, entry->d_name, number))
         return id;
       at += entry->d_reclen;
     }
@@ -68,6 +65,8 @@ void nudge_forward_signal(int number) {
   nudge_kernel_close(threads);
   if (taker)
     last_takers[number] = taker;
-  if (nudge_arch_syscall(SYS_tgkill, nudge_run_process, last_takers[number], number, 0, 0, 0) != 0)
+  taker = last_takers[number];
+  if (nudge_host_owns(taker) ||
+      nudge_arch_syscall(SYS_tgkill, nudge_run_process, taker, number, 0, 0, 0) != 0)
     nudge_arch_syscall(SYS_tgkill, nudge_run_process, nudge_run_process, number, 0, 0, 0);
 }

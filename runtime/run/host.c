@@ -107,6 +107,10 @@ bool nudge_host_is_running(void) {
   return host.is_running;
 }
 
+bool nudge_host_owns(pid_t thread) {
+  return thread == host.id || (nudge_host_is_running() && nudge_signals_is_worker(thread));
+}
+
 static int make_keepers_block(void) {
   struct nudge_block block = {.bytes = nudge_block_bytes(NUDGE_MIN_STACK_BYTES)};
   size_t bytes = NUDGE_GUARD_BYTES + block.bytes;

@@ -25,6 +25,9 @@ extern void *nudge_keepers_thread_pointer;
 bool nudge_host_is_caller(void);
 bool nudge_host_is_running(void);
 
+/* Whether that kernel thread is the host or one of its workers. */
+bool nudge_host_owns(pid_t thread);
+
 /* For pthread_create(). The workers will be placed as its first caller is. */
 void nudge_host_expect_guests(void);
 bool nudge_host_expects_guests(void);

@@ -97,3 +97,10 @@ void nudge_signals_set_home(unsigned index, void *thread_pointer) {
     homes[index].thread_pointer = thread_pointer;
   atomic_store(&homes[index].thread_id, thread_pointer ? gettid() : 0);
 }
+
+bool nudge_signals_is_worker(pid_t thread_id) {
+  for (unsigned i = 0; i < NUDGE_MOST_THREADS; i++)
+    if (nudge_peek(&homes[i].thread_id) == thread_id)
+      return true;
+  return false;
+}

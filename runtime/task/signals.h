@@ -55,4 +55,7 @@ void nudge_signals_catch_overflow(void);
  */
 void nudge_signals_set_home(unsigned index, void *thread_pointer);
 
+/* Whether that kernel thread is a worker, spare or not. Safe in a signal handler. */
+bool nudge_signals_is_worker(pid_t thread_id);
+
 #endif

@@ -2,6 +2,7 @@
 // finds the thread that wants it.
 //
 // RUN: nudge-cc -O2 %s -o %t && %as-threads %t
+// RUN: nudge run --mechanism signals --workers 2 -- %t | diff - <(%t)
 
 #include "Inputs/threads.h"
 #include <nudge/io.h>
