@@ -62,8 +62,9 @@ private:
 } // namespace
 
 Window::Window(const Config &config, Caches &caches, unsigned core)
-    : config(config), caches(caches), core(core), frontEndUops(capacity(config) - config.rob_size),
-      slots(capacity(config)), stores(config.sq_size) {}
+    : config(config), caches(caches), core(core),
+      frontEndSlots(config.fetch_width * config.frontend_depth), slots(capacity(config)),
+      stores(config.sq_size) {}
 
 bool Window::hasRoomFor(const Uop &uop) const {
   return renamed - head < config.rob_size && (!uop.ports || queued < config.iq_size) &&
@@ -145,6 +146,7 @@ void Window::rename(Cycle now) {
     if (slot.fetchedAt + config.frontend_depth > now || !hasRoomFor(*slot.uop))
       break;
     width -= slot.uop->takesSlot;
+    inFrontEnd -= slot.uop->takesSlot;
     enter(renamed++, now);
   }
 }
@@ -281,6 +283,8 @@ uint64_t Window::squash(uint64_t step, Cycle now) {
     if (tail == renamed) {
       leave(slots[--renamed]);
       count++;
+    } else {
+      inFrontEnd -= slots[tail - 1].uop->takesSlot;
     }
   for (; storeTail > storesRetired && stores[storeTail - 1].step >= step; storeTail--)
     countStore(stores[storeTail - 1].memory, -1);

@@ -53,8 +53,9 @@ public:
 
   Window(const Config &config, Caches &caches, unsigned core);
 
+  /// Each slot of the front end has room for a safepoint beside it.
   static uint64_t capacity(const Config &config) {
-    return config.rob_size + config.fetch_width * config.frontend_depth;
+    return config.rob_size + 2 * config.fetch_width * config.frontend_depth;
   }
 
   // Positions. Those of squashed micro-ops are used again.
@@ -63,11 +64,12 @@ public:
   bool isEmpty() const { return head == tail; }
   const Slot &operator[](uint64_t position) const { return slots[position]; }
 
-  bool canFetch() const { return tail - renamed < frontEndUops; }
+  bool canFetch() const { return inFrontEnd < frontEndSlots && tail - renamed < 2 * frontEndSlots; }
 
   void fetch(const Fetched &fetched, Cycle now) {
     Slot &slot = slots[tail++];
     static_cast<Fetched &>(slot) = fetched;
+    inFrontEnd += fetched.uop->takesSlot;
     slot.fetchedAt = now;
     slot.renamedAt = slot.issuedAt = slot.doneAt = never;
   }
@@ -118,7 +120,8 @@ private:
   const Config &config;
   Caches &caches;
   unsigned core;
-  uint64_t frontEndUops;
+  uint64_t frontEndSlots;
+  uint64_t inFrontEnd = 0;
 
   Ring<Slot> slots;
   uint64_t head = 1;
