@@ -183,7 +183,7 @@ def figure_8(results: Results, simulator: Simulator) -> None:
             polling, xui, probes = (points[driver, nics, mode] for mode in core.ROUTERS)
             rows.append(
                 [
-                    f"{nics} NICs",
+                    f"NICs: {nics}",
                     *(f"{it[at_40]['free']:.0%}" for it in (xui, probes)),
                     "45%" if nics == 1 else "-",
                     *(

@@ -20,6 +20,7 @@ int main(int argc, char **argv) {
   uint64_t length = number(argv[1]);
   int feeds_stack = is(argv[2], "stack");
   char *at = cold;
+  uint64_t state = 1;
   xui_measure_begin();
   for (uint64_t chain = 0; chain < TOTAL_LOADS / length; chain++) {
     uint64_t loads = length;
@@ -27,7 +28,8 @@ int main(int argc, char **argv) {
       CHAIN(at, loads, "%%rsp");
     else
       CHAIN(at, loads, "%%rdx");
-    count_down(FILLER_TURNS); /* More than the window holds, so that chains do not overlap. */
+    /* More than the window holds, so that chains do not overlap, and in step with no timer. */
+    count_down(FILLER_TURNS + next_random(&state) % 512);
   }
   xui_measure_end();
 }

@@ -18,16 +18,19 @@ __attribute__((noinline)) static void other_work(void) {
 /* Call it before any interrupt is on. */
 static inline double time_other_work(void) {
   enum { CHUNKS = 20 };
-  other_work();
-  uint64_t start = xui_now();
-  for (int i = 0; i < CHUNKS; i++)
+  uint64_t start = 0;
+#pragma clang loop unroll(disable)
+  for (int i = -CHUNKS; i < CHUNKS; i++) {
+    if (i == 0)
+      start = xui_now();
     other_work();
+  }
   return (double)(xui_now() - start) / CHUNKS;
 }
 
-/* Works until *done reaches the goal, and returns the share of the cycles that it got. */
-static inline double work_until(const volatile uint64_t *done, uint64_t goal, double chunk_cycles) {
-  uint64_t start = xui_now();
+/* Works until *done reaches the goal, and returns its share of the cycles since `start`. */
+static inline double work_until(const volatile uint64_t *done, uint64_t goal, uint64_t start,
+                                double chunk_cycles) {
   long chunks = 0;
   for (; *done < goal; chunks++)
     other_work();

@@ -54,7 +54,7 @@ static void run(const char *mode, uint64_t cycles, const char *noise, double chu
     while (completed < requests)
       check(NULL);
   else
-    free_share = work_until(&completed, requests, chunk_cycles);
+    free_share = work_until(&completed, requests, xui_now(), chunk_cycles);
   if (is(mode, "periodic"))
     xui_clear_timer();
   printf("{\"noise\": %s, \"free\": %.4f, \"latency\": %.1f}\n", noise, free_share,

@@ -88,34 +88,39 @@ XUI_HANDLER static void on_packet(struct xui_frame *frame, uint64_t vector) {
 }
 
 /* To the nearest 8 cycles, since sorting would take longer to simulate than the run. */
-static uint64_t p95(void) {
+static uint64_t p95(uint64_t count) {
   enum { GRAIN = 8 };
   uint64_t low = 0;
   for (uint64_t step = 1 << 19; step >= GRAIN; step /= 2) {
     uint32_t below = 0;
-    for (uint64_t i = 0; i < forwarded; i++)
+    for (uint64_t i = 0; i < count; i++)
       below += latencies[i] < (uint32_t)(low + step);
-    low += below < forwarded * 95 / 100 ? step : 0;
+    low += below < count * 95 / 100 ? step : 0;
   }
   return low + GRAIN / 2;
 }
 
 static void run(const char *mode, const char *gap, double chunk_cycles) {
+  /* No packet is served before the clock starts. */
+  xui_clui();
+  nudge_disable(0);
   for (uint64_t i = 0; i < nics; i++) {
     long nic = must(xui_open_nic(&queues[i], number(gap) * nics, packets / nics));
     if (is(mode, "xui"))
       must(xui_forward(nic, 0));
   }
   uint64_t start = xui_now();
-  double free_share = 0;
-  if (is(mode, "polling"))
-    while (finished < packets)
+  nudge_enable(0);
+  xui_stui();
+  /* Towards the end some NICs have no more packets, so the load is lower. */
+  uint64_t steady = packets * 3 / 4;
+  double free_share = is(mode, "polling") ? 0 : work_until(&finished, steady, start, chunk_cycles);
+  while (finished < packets)
+    if (is(mode, "polling"))
       poll_queues();
-  else
-    free_share = work_until(&finished, packets, chunk_cycles);
   uint64_t cycles = xui_now() - start;
   printf("{\"gap\": %s, \"free\": %.4f, \"p95\": %lu, \"cycles_per_packet\": %.1f}\n", gap,
-         free_share, p95(), (double)cycles / (double)forwarded);
+         free_share, p95(steady), (double)cycles / (double)forwarded);
 }
 
 int main(int argc, char **argv) {
@@ -125,12 +130,10 @@ int main(int argc, char **argv) {
   driver_cycles = number(argv[4]);
   add_routes();
   double chunk_cycles = time_other_work();
-  if (is(mode, "xui")) {
+  if (is(mode, "xui"))
     must(xui_register_handler(on_packet));
-    xui_stui();
-  } else if (is(mode, "probes")) {
+  else if (is(mode, "probes"))
     must(nudge_every(PROBE_PERIOD_NS, serve, NULL));
-  }
   for (int i = 5; i < argc && i < 5 + MOST_LOADS; i++) {
     queues = all_queues[i - 5];
     forwarded = 0;
