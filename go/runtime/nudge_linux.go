@@ -13,6 +13,9 @@ import (
 var nudgeTimers = [2]uintptr{^uintptr(0), ^uintptr(0)}
 var nudgeCurrentTimer int
 
+// The watcher's set for select. poll would fail in a program that lowers RLIMIT_NOFILE to nothing.
+var nudgeSleepSet []uint64
+
 func nudgeCheck(what string, errno uintptr) {
 	if errno != 0 {
 		print("nudge: ", what, " failed with errno ", errno, "\n")
@@ -27,6 +30,7 @@ func nudgeOpenTimer() {
 		nudgeCheck("timerfd_create", errno)
 		nudgeTimers[i] = fd
 	}
+	nudgeSleepSet = make([]uint64, max(nudgeTimers[0], nudgeTimers[1], uintptr(epfd))/64+1)
 }
 
 func nudgeIsTimer(fd uintptr) bool {
@@ -54,20 +58,21 @@ func nudgeSetTimerfd(fd uintptr, ns int64) {
 // nudgeSleep waits for the timer and, if asked to, for the network. It takes no event from the
 // poller, and reports whether there is one.
 func nudgeSleep(listen bool) bool {
-	const pollIn = 1
-	fds := [...]struct {
-		fd              int32
-		events, revents int16
-	}{{-1, pollIn, 0}, {int32(nudgeTimers[0]), pollIn, 0}, {int32(nudgeTimers[1]), pollIn, 0}}
+	set := nudgeSleepSet
+	clear(set)
+	for _, fd := range nudgeTimers {
+		set[fd/64] |= 1 << (fd % 64)
+	}
 	if listen {
-		fds[0].fd = epfd
+		set[epfd/64] |= 1 << (epfd % 64)
 	}
-	_, _, errno := linux.Syscall6(nudgeSysPpoll, uintptr(unsafe.Pointer(&fds)), uintptr(len(fds)),
-		0, 0, 0, 0)
-	if errno != _EINTR {
-		nudgeCheck("ppoll", errno)
+	_, _, errno := linux.Syscall6(nudgeSysPselect, uintptr(len(set))*64,
+		uintptr(unsafe.Pointer(&set[0])), 0, 0, 0, 0)
+	if errno == _EINTR {
+		return false
 	}
-	return fds[0].revents != 0
+	nudgeCheck("pselect6", errno)
+	return set[epfd/64]&(1<<(epfd%64)) != 0
 }
 
 // nudgeDropStaleBreak clears a netpollBreak that came after its thread had left the poller. Only a

@@ -1,7 +1,7 @@
 package runtime
 
 const (
-	nudgeSysPpoll          = 271
+	nudgeSysPselect        = 270
 	nudgeSysTimerfdCreate  = 283
 	nudgeSysTimerfdSettime = 286
 	nudgeSysSchedSetattr   = 314

@@ -1,7 +1,7 @@
 package runtime
 
 const (
-	nudgeSysPpoll          = 73
+	nudgeSysPselect        = 72
 	nudgeSysTimerfdCreate  = 85
 	nudgeSysTimerfdSettime = 86
 	nudgeSysSchedSetattr   = 274

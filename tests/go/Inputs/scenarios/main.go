@@ -4,10 +4,13 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"log"
 	"net"
 	"os"
 	"runtime"
+	"runtime/pprof"
+	"runtime/trace"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -99,6 +102,22 @@ func crowd() {
 	heard := make(chan struct{})
 	send := listen(func() { heard <- struct{}{} })
 	prompt(func() { time.AfterFunc(300*time.Microsecond, send) }, func() { <-heard })
+}
+
+// A sandbox may forbid any further descriptor.
+func sandbox() {
+	send := listen(serve)
+	must(0, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{}))
+	prompt(send, spin)
+}
+
+// The tracer and the profiler stop and signal every thread, the watcher included.
+func traced() {
+	must(0, trace.Start(io.Discard))
+	defer trace.Stop()
+	must(0, pprof.StartCPUProfile(io.Discard))
+	defer pprof.StopCPUProfile()
+	stress()
 }
 
 // With a quantum of 8 ms, each round takes half of that at the least.
@@ -241,6 +260,8 @@ var scenarios = map[string]func(){
 	"order":   order,
 	"starve":  starvation,
 	"stress":  stress,
+	"sandbox": sandbox,
+	"traced":  traced,
 	"idle":    func() { undisturbed(10, time.Sleep) },
 	// A look at every quantum would be 1,000 sleeps. sysmon accounts for 20.
 	"alone":    func() { undisturbed(100, spinFor) },
