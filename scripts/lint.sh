@@ -26,7 +26,7 @@ if [[ ! -x $ruff ]]; then
 fi
 
 each '*.c' '*.h' '*.cpp' '*.hpp' -- clang-format-22 --dry-run --Werror
-each '*.sh' .ci/run -- shellcheck
+each '*.sh' .ci/run go/bin/go -- shellcheck
 each '*.py' -- "$ruff" format --check --quiet
 each '*.py' -- "$ruff" check --quiet
 each '*.py' ':!tests' ':!*/test_*.py' -- /usr/bin/python3 -m mypy --no-error-summary

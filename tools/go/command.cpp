@@ -1,5 +1,7 @@
 #include "go/command.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 #include <algorithm>
 #include <array>
 #include <optional>
@@ -16,6 +18,9 @@ constexpr auto valueFlags = std::to_array<std::string_view>(
     {"asmflags",   "buildmode", "compiler",      "covermode", "coverpkg", "exec",    "f",
      "gccgoflags", "gcflags",   "installsuffix", "ldflags",   "mod",      "modfile", "o",
      "overlay",    "p",         "pgo",           "pkgdir",    "tags",     "toolexec"});
+
+constexpr auto runtimePatterns =
+    std::to_array<std::string_view>({"all", "std", "...", "runtime", "runtime...", "runtime/..."});
 
 struct Flag {
   std::string name; // Empty for a word that is not a flag.
@@ -46,9 +51,21 @@ void note(Flags &flags, const std::string &name, const std::string &value) {
     flags.overlay = value;
   else if (name == "compiler")
     flags.compiler = value;
+  else if (name == "coverpkg")
+    flags.coverpkg = value;
 }
 
 } // namespace
+
+void Flags::check() const {
+  if (compiler == "gccgo")
+    throw std::runtime_error("gccgo has a runtime of its own, which nudge cannot change");
+  for (const std::string_view pattern : llvm::split(coverpkg, ','))
+    if (std::ranges::count(runtimePatterns, pattern) != 0)
+      throw std::runtime_error("-coverpkg=" + coverpkg +
+                               " includes the runtime, and go's cover tool ignores overlays; "
+                               "name your own packages, as in -coverpkg=./...");
+}
 
 Command Command::parse(Arguments arguments) {
   Command command;
@@ -81,7 +98,8 @@ void Command::takeFlags(Flags &flags) {
     const std::string name = split(*at).name;
     if (name == "args" || (name.empty() && !readsOn))
       return;
-    if (std::ranges::count(valueFlags, name) == 0) {
+    // To `go test`, -f is one of the test's own flags, and need not have a value.
+    if (std::ranges::count(valueFlags, name) == 0 || (name == "f" && verb != "list")) {
       ++at;
       continue;
     }

@@ -13,6 +13,10 @@ namespace nudge::go {
 struct Flags {
   std::string overlay;
   std::string compiler;
+  std::string coverpkg;
+
+  /// Throws if they ask for a build that cannot have nudge's runtime.
+  void check() const;
 };
 
 struct Command {

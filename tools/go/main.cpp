@@ -1,4 +1,5 @@
 // nudge go: runs the go command with an overlay that gives Go's runtime fine-grained preemption.
+#include "common/layout.h"
 #include "go/command.h"
 #include "go/overlay.h"
 #include "go/toolchain.h"
@@ -50,18 +51,18 @@ void changeDirectory(const std::string &directory) {
   Flags flags = parseGoFlags(go.flags);
   if (!wraps)
     command.takeFlags(flags);
-  if (flags.compiler == "gccgo")
-    throw std::runtime_error("gccgo has a runtime of its own, which nudge cannot change");
+  flags.check();
   const std::string overlay = "-overlay=" + writeOverlay(go, flags.overlay).string();
 
   go.pin();
-  const fs::path bin = go.root / "bin";
   if (wraps) {
     const char *path = std::getenv("PATH");
-    setenv("PATH", (bin.string() + ":" + (path ? path : "/usr/bin:/bin")).c_str(), 1);
+    const std::string wrapper = privateDir() / "go/bin";
+    setenv("PATH", (wrapper + ":" + (path ? path : "/usr/bin:/bin")).c_str(), 1);
+    // This reaches the commands that name go by its path.
     setenv("GOFLAGS", (go.flags + " " + quoteGoFlag(overlay)).c_str(), 1);
   } else {
-    command.rest.insert(command.rest.begin(), {bin / "go", command.verb, overlay});
+    command.rest.insert(command.rest.begin(), {go.root / "bin/go", command.verb, overlay});
   }
   execute(command.rest);
 }
