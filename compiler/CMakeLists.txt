@@ -21,6 +21,7 @@ add_library(nudge-plugin MODULE
   promote.cpp
   report.cpp
   rewrite.cpp
+  rounds.cpp
   standins.cpp)
 target_link_libraries(nudge-plugin PRIVATE nudge-probe)
 set_target_properties(nudge-plugin PROPERTIES OUTPUT_NAME plugin PREFIX ""

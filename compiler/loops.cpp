@@ -1,13 +1,17 @@
 #include "loops.h"
 
 #include "mode.h"
+#include "rounds.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
@@ -28,6 +32,13 @@ constexpr unsigned LargestQuadrupled = 4;
 constexpr uint64_t MostBoundedWork = 4096;
 constexpr uint64_t MostBoundedMisses = 64;
 constexpr uint64_t CachedBytes = 64 << 10;
+// The last round is charged as a short run, so it must not be long.
+constexpr uint64_t LongestRound = 64;
+constexpr uint64_t ShortestRound = 16;
+constexpr float LikelyTripsInRound = 4;
+
+cl::opt<bool> RoundsEverywhere("nudge-rounds", cl::Hidden,
+                               cl::desc("Run loops in rounds in any language, for tests"));
 
 // The loads of one iteration that neither a cache nor a prefetcher is sure to serve.
 unsigned countPossibleMisses(const Loop &L, ScalarEvolution &SE) {
@@ -130,10 +141,58 @@ std::optional<Count> findCount(Loop &L, ScalarEvolution &SE) {
   return Count{Position, Last, Step->getAPInt().getSExtValue()};
 }
 
+// Other loops with a counter, such as those that refill a buffer of bits, seldom repeat.
+bool scansMemory(const Loop &L, ScalarEvolution &SE) {
+  return any_of(L.blocks(), [&](BasicBlock *BB) {
+    return any_of(*BB, [&](Instruction &I) {
+      Value *Pointer = getLoadStorePointerOperand(&I);
+      return Pointer && SE.hasComputableLoopEvolution(SE.getSCEV(Pointer), &L);
+    });
+  });
+}
+
+// Bounds checks give most loops in Rust a second exit. In C, rounds made real programs no faster,
+// and bzip2's interrupts later.
+bool wantsRounds(const Module &M) {
+  const NamedMDNode *Producers = M.getNamedMetadata("llvm.ident");
+  return RoundsEverywhere ||
+         (Producers && any_of(Producers->operands(), [](const MDNode *Node) {
+            return cast<MDString>(Node->getOperand(0))->getString().starts_with("rustc ");
+          }));
+}
+
+bool planRounds(LoopPlan &Plan, ScalarEvolution &SE) {
+  uint64_t Trips = std::min({LongestRound, MostBoundedWork / Plan.MostWork,
+                             MostBoundedMisses / std::max(1U, countPossibleMisses(*Plan.L, SE))});
+  if (Trips >= ShortestRound && scansMemory(*Plan.L, SE))
+    Plan.Rounds = findCounterTest(*Plan.L, SE, Trips);
+  if (!Plan.Rounds)
+    return false;
+  Plan.Kind = Shape::Bounded;
+  Plan.MostTrips = Trips;
+  Plan.LikelyTrips = LikelyTripsInRound;
+  Plan.Charge = Trips * Plan.MostWork;
+  return true;
+}
+
 } // namespace
 
 bool hasPlainEdges(const BasicBlock *BB) {
   return isa<BranchInst, SwitchInst>(BB->getTerminator());
+}
+
+void exposeCountdowns(Function &F) {
+  for (Instruction &I : instructions(F)) {
+    auto *Compare = dyn_cast<ICmpInst>(&I);
+    auto *Cast = Compare ? dyn_cast<IntToPtrInst>(Compare->getOperand(0)) : nullptr;
+    if (!Cast || !Cast->getSrcTy()->isIntegerTy(64) || Cast->getAddressSpace() != 0 ||
+        !isa<ConstantPointerNull>(Compare->getOperand(1)))
+      continue;
+    Compare->setOperand(0, Cast->getOperand(0));
+    Compare->setOperand(1, Constant::getNullValue(Cast->getSrcTy()));
+    if (Cast->use_empty())
+      Cast->eraseFromParent();
+  }
 }
 
 LoopPlan planLoop(Loop &L, const LoopBody &Body, ScalarEvolution &SE) {
@@ -157,13 +216,16 @@ LoopPlan planLoop(Loop &L, const LoopBody &Body, ScalarEvolution &SE) {
       !canReshape(L))
     return Plan;
   bool Remainder = isRemainder(L, SE);
-  if (Body.Size <= LargestChunked && !Remainder && countsWork(*F.getParent()))
+  bool MayCount = Body.Size <= LargestChunked && !Remainder && countsWork(*F.getParent());
+  if (MayCount)
     if (std::optional<Count> Counted = findCount(L, SE)) {
       Plan.Kind = Shape::Chunked;
       Plan.Counted = *Counted;
       return Plan;
     }
   if (F.hasOptSize() || (Remainder && L.isOutermost()))
+    return Plan;
+  if (MayCount && wantsRounds(*F.getParent()) && planRounds(Plan, SE))
     return Plan;
   if (Body.Size <= LargestDoubled) {
     Plan.Kind = Shape::Copied;

@@ -3,10 +3,14 @@
 #define NUDGE_COMPILER_LOOPS_H
 
 #include <cstdint>
+#include <optional>
 
 namespace llvm {
 class BasicBlock;
+class Function;
+class ICmpInst;
 class Loop;
+class PHINode;
 class ScalarEvolution;
 class Value;
 } // namespace llvm
@@ -28,6 +32,16 @@ struct Count {
   int64_t Step = 0;
 };
 
+/// A comparison that can end a loop. Its operand `Side` is `Counter + Offset`, and moves by `Step`.
+struct CounterTest {
+  llvm::ICmpInst *Compare = nullptr;
+  bool GoesOn = false; ///< The value of the latch's condition that keeps to the loop.
+  unsigned Side = 0;
+  llvm::PHINode *Counter = nullptr;
+  int64_t Offset = 0;
+  int64_t Step = 0;
+};
+
 struct LoopPlan {
   llvm::Loop *L = nullptr;
   const LoopPlan *Outer = nullptr;
@@ -37,8 +51,10 @@ struct LoopPlan {
   unsigned MostTrips = 1; ///< Bounded: the bound.
   float LikelyTrips = 1;  ///< Bounded: what is charged for.
   Count Counted = {};     ///< Chunked.
-  uint64_t Charge = 0;    ///< Copied: for all the copies. Chunked: for an iteration.
-  uint64_t After = 0;     ///< Chunked: for the work from its end to the next probe.
+  /// Bounded: set if the bound is that of a round, after which comes a probe.
+  std::optional<CounterTest> Rounds = std::nullopt;
+  uint64_t Charge = 0; ///< For all the copies, for a round, or for an iteration of a chunk.
+  uint64_t After = 0;  ///< Chunked: for the work from its end to the next probe.
 };
 
 /// What the planner has added up for one iteration.
@@ -52,6 +68,10 @@ struct LoopBody {
 
 /// Whether the block ends in a branch or a switch, whose edges can be split and redirected.
 bool hasPlainEdges(const llvm::BasicBlock *BB);
+
+/// Strength reduction turns a test of two pointers into one of a countdown, cast to a pointer,
+/// against null. That hides the count, so this drops the cast.
+void exposeCountdowns(llvm::Function &F);
 
 /// Never chooses Shape::Covered, which depends on the rest of the plan.
 LoopPlan planLoop(llvm::Loop &L, const LoopBody &Body, llvm::ScalarEvolution &SE);

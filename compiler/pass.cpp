@@ -89,6 +89,9 @@ PreservedAnalyses ProbePass::run(Module &M, ModuleAnalysisManager &Analyses) {
   }
 
   prepare(M);
+  for (Function &F : make_filter_range(M, wantsProbes))
+    exposeCountdowns(F);
+
   FunctionAnalysisManager &Functions = functionAnalyses(M, Analyses);
   Functions.clear();
   bool HasProbes = false;

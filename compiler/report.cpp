@@ -69,6 +69,10 @@ std::optional<Note> describe(const LoopPlan &Loop) {
   };
   switch (Loop.Kind) {
   case Shape::Bounded:
+    if (Loop.Rounds)
+      return At("Rounds", formatv("probe in a loop with a counter, after each {0} iterations; "
+                                  "charge {1}",
+                                  Loop.MostTrips, Loop.Charge));
     return At("Bounded", formatv("no probe in a loop of at most {0} iterations", Loop.MostTrips));
   case Shape::Covered:
     return At("Covered", "no probe in a loop that meets another in each iteration");

@@ -4,6 +4,7 @@
 #include "copy.h"
 #include "probe.h"
 #include "promote.h"
+#include "rounds.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -19,7 +20,7 @@ namespace nudge {
 namespace {
 
 bool isReshaped(const LoopPlan &Loop) {
-  return Loop.Kind == Shape::Copied || Loop.Kind == Shape::Chunked;
+  return Loop.Kind == Shape::Copied || Loop.Kind == Shape::Chunked || Loop.Rounds;
 }
 
 using Sites = SmallVector<Instruction *, 1>;
@@ -56,6 +57,8 @@ void reshapeLoops(const Plan &P, DominatorTree &Dominators, LoopInfo &Loops, Sca
       rewriteCopied(Loop, Probes);
     else if (Loop.Kind == Shape::Chunked)
       rewriteChunked(Loop, Known, Probes);
+    else if (Loop.Rounds)
+      rewriteInRounds(Loop, Probes);
 }
 
 } // namespace

@@ -1,4 +1,4 @@
-add_executable(check-probes budget.cpp graph.cpp main.cpp price.cpp probes.cpp)
+add_executable(check-probes budget.cpp cap.cpp graph.cpp main.cpp price.cpp probes.cpp)
 target_include_directories(check-probes SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(check-probes PRIVATE LLVM)
 # It takes longer to compile than it ever runs.

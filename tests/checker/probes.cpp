@@ -6,6 +6,7 @@
 #include "probes.h"
 
 #include "budget.h"
+#include "cap.h"
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/IRBuilder.h>
@@ -125,6 +126,12 @@ Probes::Probes(Function &F, TargetLibraryInfo &Library)
   Raises |= any_of(instructions(F), [&](const Instruction &I) {
     return isa<StoreInst>(I) && accessesBudget(I) && !isAccountedFor(cast<StoreInst>(I));
   });
+}
+
+uint64_t Probes::mostTrips(const Loop &L) {
+  uint64_t Known = Evolution.getSmallConstantMaxTripCount(&L);
+  uint64_t Capped = cappedTrips(L, Dominators, Evolution);
+  return Known && Capped ? std::min(Known, Capped) : Known + Capped;
 }
 
 // A store is a charge, or gives back no more than the payment just before it.

@@ -26,7 +26,7 @@ public:
 
   const llvm::LoopInfo &loops() const { return Loops; }
   // How often the header can run in a row, or zero if no bound is known.
-  uint64_t mostTrips(const llvm::Loop &L) { return Evolution.getSmallConstantMaxTripCount(&L); }
+  uint64_t mostTrips(const llvm::Loop &L);
 
 private:
   llvm::Function &takeOutSlowPaths(llvm::Function &F);

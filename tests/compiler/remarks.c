@@ -1,6 +1,7 @@
 // Each kind of probe goes where it should, and the remark says why.
 // RUN: nudge-cc -O2 -fno-vectorize -fno-unroll-loops -Rpass=nudge -fno-caret-diagnostics -c %s \
-// RUN:   -o %t.o 2>&1 | sort -t: -k2,2n -k5 -s | FileCheck %s --implicit-check-not=remark
+// RUN:   -mllvm -nudge-rounds -o %t.o 2>&1 | sort -t: -k2,2n -k5 -s \
+// RUN:   | FileCheck %s --implicit-check-not=remark
 
 #include <nudge/nudge.h>
 #include <unistd.h>
@@ -20,6 +21,14 @@ LOCAL void counted(int *a, long n) {
   // CHECK: remarks.c:[[#@LINE+1]]:{{.*}} probe before a counted loop
   for (long i = 0; i < n; i++)
     a[i] += sink;
+}
+
+LOCAL long searching(const int *a, long n) {
+  // CHECK: remarks.c:[[#@LINE+1]]:{{.*}} probe in a loop with a counter, after each 64 iterations
+  for (long i = 0; i < n; i++)
+    if (a[i] == sink)
+      return i;
+  return -1;
 }
 
 LOCAL const char *tight(const char *p) {
@@ -74,6 +83,7 @@ NUDGE_NO_PROBES void exempt(int *a, long n, void **p) {
     ;
   bounded();
   counted(a, n);
+  sink = (int)searching(a, n);
   sink = (int)(tight((const char *)a) - (const char *)a);
   calling();
   *p = chasing(p);

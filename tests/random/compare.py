@@ -93,6 +93,8 @@ def compare_program(tools: Tools, seed: int, folder: Path, *, may_hang: bool) ->
             raise SkipError from error
         raise
 
+    if choices.random() < 1 / 2:
+        flags += ["-mllvm", "-nudge-rounds"]  # As in Rust.
     dump = ("-mllvm", "-print-after=nudge")
     built = run(
         tools.nudge_cc, *flags, *dump, "program.c", tools.handlers, "-o", "probed", cwd=folder
