@@ -88,6 +88,10 @@ Arguments linkArguments(const Invocation &invocation) {
     arguments.push_back("--target=" + clangTarget(target));
   arguments.insert(arguments.end(), {"-fuse-ld=lld", "--ld-path=" + llvmTool("ld.lld").string()});
 
+  // As in rustc's own code generator, code that cannot be reached is a trap.
+  forLinker("--plugin-opt=-trap-unreachable");
+  forLinker("--plugin-opt=-no-trap-after-noreturn");
+
   if (invocation.hasFatLto()) {
     // rustc has optimized the whole program, and only code generation is left.
     const std::string level = invocation.setting("-C", "opt-level").value_or("0");
