@@ -21,6 +21,7 @@ CRATES = ["bigint", "blake2", "csv", "deflate", "json", "lz4", "markdown", "rege
 STD = ["btree", "distance", "matmul", "paths", "rays", "sort", "words"]
 VARIANTS = [
     Variant("plain", "plain"),
+    Variant("threaded", "plain"),
     Variant("idle", "nudge"),
     Variant("in-place", "nudge", 5_000),
     Variant("5us", "nudge", 5_000),
@@ -32,21 +33,14 @@ Measured = Mapping[str, Measurement]
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     add_selection(parser, "--rust-programs", CRATES + STD, {"crates": CRATES, "std": STD})
+    parser.add_argument("--rust-layouts", type=positive, default=7, help="layouts (default: 7)")
     parser.add_argument(
-        "--rust-profile",
-        choices=("lto", "release"),
-        default="lto",
-        help="cargo's release profile, with fat LTO or as it comes (default: lto)",
-    )
-    parser.add_argument("--rust-layouts", type=positive, default=5, help="layouts (default: 5)")
-    parser.add_argument(
-        "--rust-repeats", type=positive, default=4, help="timed runs in each layout (default: 4)"
+        "--rust-repeats", type=positive, default=3, help="timed runs in each layout (default: 3)"
     )
 
 
 def _executable(builder: Builder, program: str, variant: Variant, layout: int) -> Path:
-    suffix = ".in-place" if variant.name == "in-place" else ""
-    return builder.executable(program + suffix, variant.toolchain, layout)
+    return builder.executable(f"{program}.{variant.name}", variant.toolchain, layout)
 
 
 def _times(measured: Measurement) -> stats.Samples:
@@ -81,7 +75,7 @@ def _table(results: Mapping[str, Measured]) -> str:
 
 def run(options: argparse.Namespace) -> list[Target]:
     print("Building the Rust programs", file=sys.stderr)
-    builder = Builder(options.build, options.work, options.rust_profile)
+    builder = Builder(options.build, options.work)
     builder.build(options.rust_layouts)
     results = {}
     for number, program in enumerate(options.rust_programs, 1):
@@ -105,7 +99,6 @@ def run(options: argparse.Namespace) -> list[Target]:
     write_json(
         data,
         {
-            "profile": options.rust_profile,
             "packages": output("cargo", "tree", "--depth=1", cwd=HERE).splitlines()[1:],
             "targets": as_data(targets),
             "programs": {

@@ -1,7 +1,6 @@
 //! Runs one workload whenever it is told to, as `bench/interrupts/runner/runner.c` does.
 //!
-//! The name that it is run by chooses the workload. With `.in-place` after that, the handler runs
-//! on the interrupted thread. Its argument is the period in ns, or 0 for no handler.
+//! It is run by the name `WORKLOAD.VARIANT`. Its argument is the period in ns, or 0 for no handler.
 
 mod crates;
 mod input;
@@ -117,7 +116,11 @@ fn main() {
     mallopt(M_MMAP_MAX, 0);
 
     let mut workload = prepare(&path.file_stem().unwrap().to_string_lossy());
-    let in_place = path.extension().is_some_and(|word| word == "in-place");
+    let is_variant = |name| path.extension().is_some_and(|word| word == name);
+    let in_place = is_variant("in-place");
+    if is_variant("threaded") {
+        std::thread::spawn(|| ()).join().unwrap();
+    }
     println!("ready");
     for line in std::io::stdin().lines() {
         run_once(&mut workload, period, in_place, line.unwrap() == "record");

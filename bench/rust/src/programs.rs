@@ -155,7 +155,7 @@ pub fn rays() -> Workload {
         scene.push(Box::new(Sphere(centre, 0.3 + random.fraction())));
     }
     Box::new(move || {
-        let side = black_box(400);
+        let side = black_box(160);
         let slope = |step| f64::from(step) / f64::from(side) - 0.5;
         let ray = |pixel| unit([slope(pixel % side), slope(pixel / side), 1.0]);
         let pixels = (0..side * side).map(|pixel| trace(&scene, [0.0; 3], ray(pixel), 4));
