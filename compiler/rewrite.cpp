@@ -58,7 +58,7 @@ void reshapeLoops(const Plan &P, DominatorTree &Dominators, LoopInfo &Loops, Sca
     else if (Loop.Kind == Shape::Chunked)
       rewriteChunked(Loop, Known, Probes);
     else if (Loop.Rounds)
-      rewriteInRounds(Loop, Probes);
+      rewriteInRounds(Loop, *Loop.Rounds, Probes);
 }
 
 } // namespace

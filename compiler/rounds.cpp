@@ -83,8 +83,7 @@ std::optional<CounterTest> asCounterTest(const Loop &L, ScalarEvolution &SE, Cou
   return std::nullopt;
 }
 
-Value *emitLimit(IRBuilderBase &B, const LoopPlan &Plan, Value *Counter) {
-  const CounterTest &Test = *Plan.Rounds;
+Value *emitLimit(IRBuilderBase &B, const CounterTest &Test, unsigned Trips, Value *Counter) {
   CmpInst::Predicate While = goesOnWhile(Test);
   Value *Last = Test.Compare->getOperand(1 - Test.Side);
   Type *Integer = Last->getType()->isPointerTy() ? B.getInt64Ty() : Last->getType();
@@ -95,7 +94,7 @@ Value *emitLimit(IRBuilderBase &B, const LoopPlan &Plan, Value *Counter) {
     return Last->getType()->isPointerTy() ? B.CreatePtrAdd(Counter, Number(Test.Offset + N))
                                           : B.CreateAdd(Counter, Number(Test.Offset + N));
   };
-  int64_t Span = Test.Step * (Plan.MostTrips - 1);
+  int64_t Span = Test.Step * (Trips - 1);
   Value *Farthest = Ahead(Span);
   if (While != CmpInst::ICMP_NE)
     return B.CreateSelect(B.CreateICmp(While, Farthest, Last), Farthest, Last);
@@ -137,9 +136,8 @@ std::optional<CounterTest> findCounterTest(const Loop &L, ScalarEvolution &SE, u
   return std::nullopt;
 }
 
-void rewriteInRounds(const LoopPlan &Plan, ProbeEmitter &Probes) {
+void rewriteInRounds(const LoopPlan &Plan, const CounterTest &Test, ProbeEmitter &Probes) {
   const Loop &L = *Plan.L;
-  const CounterTest &Test = *Plan.Rounds;
   BasicBlock *Header = L.getHeader();
   BasicBlock *Latch = L.getLoopLatch();
   auto *Branch = cast<BranchInst>(Latch->getTerminator());
@@ -165,7 +163,7 @@ void rewriteInRounds(const LoopPlan &Plan, ProbeEmitter &Probes) {
     Phi.setIncomingValueForBlock(Before, AtStart);
     Phi.replaceIncomingBlockWith(Before, Round);
   }
-  Value *Limit = emitLimit(B, Plan, Test.Counter->getIncomingValueForBlock(Round));
+  Value *Limit = emitLimit(B, Test, Plan.MostTrips, Test.Counter->getIncomingValueForBlock(Round));
   B.CreateBr(Header);
 
   Value *Original = Branch->getCondition();

@@ -13,7 +13,7 @@ std::optional<CounterTest> findCounterTest(const llvm::Loop &L, llvm::ScalarEvol
                                            unsigned MostTrips);
 
 /// Needs no analysis but the loop's list of blocks.
-void rewriteInRounds(const LoopPlan &Plan, ProbeEmitter &Probes);
+void rewriteInRounds(const LoopPlan &Plan, const CounterTest &Test, ProbeEmitter &Probes);
 
 } // namespace nudge
 

@@ -33,7 +33,7 @@ each '*.py' ':!tests' ':!*/test_*.py' -- /usr/bin/python3 -m mypy --no-error-sum
 each '*.go' -- sh -c '! gofmt -d "$@" 2>&1 | grep .' gofmt
 # shellcheck disable=SC2016  # The inner shell expands it.
 each '*/go.mod' -- -I '{}' sh -c 'cd "$(dirname "$1")" && go vet ./...' vet '{}'
-each '*/Cargo.toml' -- -n 1 cargo fmt --check --manifest-path
+each '*/Cargo.toml' -- -n 1 cargo fmt --all --check --manifest-path
 each '*/Cargo.toml' -- -I '{}' \
   cargo clippy --quiet --target-dir "$build/clippy" --manifest-path '{}' -- -D warnings
 each '*.c' '*.cpp' -- -n 1 -P "$(nproc)" scripts/tidy.sh "$build"

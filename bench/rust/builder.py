@@ -32,7 +32,7 @@ class Builder:
         """Has rustc keep its objects, and returns the command by which it linked them."""
         record = self._folder / f"{name}.link"
         output(
-            *(*cargo, "rustc", "--profile", "lto", "--target-dir", self._folder / "target"),
+            *(*cargo, "rustc", "--profile", "lto", "--target-dir", str(self._folder / "target")),
             *("--", "-Csave-temps", f"--print=link-args={record}", *flags),
             cwd=HERE,
         )

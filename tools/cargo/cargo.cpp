@@ -28,7 +28,7 @@ void substitute(const std::string &variable, const char *tool) {
   setenv(variable.c_str(), standIn.c_str(), 1);
 }
 
-int run(Arguments arguments) {
+int run(const Arguments &arguments) {
   if (arguments.empty() || arguments.front() == "--help" || arguments.front() == "-h") {
     std::fputs(usage, arguments.empty() ? stderr : stdout);
     return arguments.empty() ? 2 : 0;
@@ -37,8 +37,9 @@ int run(Arguments arguments) {
   substitute("RUSTDOC", "rustdoc");
   // The stand-in's answers change with the real compiler and the plugin, which cargo cannot see.
   setenv("CARGO_CACHE_RUSTC_INFO", "0", 1);
-  arguments.insert(arguments.begin(), "cargo");
-  execute(arguments);
+  Arguments command{"cargo"};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  execute(command);
 }
 
 } // namespace

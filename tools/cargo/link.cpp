@@ -81,7 +81,7 @@ Arguments expand(const Arguments &arguments) {
   return lines;
 }
 
-int run(Arguments arguments) {
+int run(const Arguments &arguments) {
   elf_version(EV_CURRENT);
   Arguments command{prefix() / "bin/nudge-cc", "-flto=thin"};
   for (const std::string &argument : expand(arguments)) {

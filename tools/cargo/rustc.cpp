@@ -27,7 +27,7 @@ void printVersion(const std::string &rustc) {
               buildStamp().c_str());
 }
 
-int run(Arguments arguments) {
+int run(const Arguments &arguments) {
   const std::string rustc = environment("NUDGE_RUSTC", "rustc");
   if (arguments != Arguments{"-vV"})
     executeWithFlags(rustc, arguments);

@@ -4,7 +4,7 @@
 
 int main(int argc, char **argv) {
   using namespace nudge::cargo;
-  return runTool(argc, argv, [](nudge::Arguments arguments) -> int {
+  return runTool(argc, argv, [](const nudge::Arguments &arguments) -> int {
     executeWithFlags(environment("NUDGE_RUSTDOC", "rustdoc"), arguments);
   });
 }

@@ -17,7 +17,7 @@ inline std::string environment(const std::string &name, const std::string &other
 }
 
 /// Calls `run` with the program's arguments, and reports what it throws.
-inline int runTool(int argc, char **argv, int (*run)(Arguments)) {
+inline int runTool(int argc, char **argv, int (*run)(const Arguments &)) {
   try {
     return run(Arguments(argv + 1, argv + argc));
   } catch (const std::exception &error) {

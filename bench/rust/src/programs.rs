@@ -23,6 +23,7 @@ pub fn btree() -> Workload {
 }
 
 /// The edit distance of two texts, by indexing with bounds checks.
+#[expect(clippy::needless_range_loop)]
 pub fn distance() -> Workload {
     let text = prose(8_000).into_bytes();
     Box::new(move || {
