@@ -10,6 +10,7 @@ from typing import Protocol
 
 from bench.go import suite as go
 from bench.interrupts import suite as interrupts
+from bench.mechanisms import suite as mechanisms
 from bench.options import core
 from bench.process import BenchError
 from bench.rust import suite as rust
@@ -36,6 +37,7 @@ SUITES: dict[str, Suite] = {
     "threads": threads,
     "rust": rust,
     "service": service,
+    "mechanisms": mechanisms,
     "go": go,
     "sim": sim,
 }

@@ -1,6 +1,6 @@
 """Builds each program with each toolchain, and links it in several layouts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,13 +35,19 @@ def _executable(program: Program, tools: str, seed: int) -> Path:
 
 class Builder:
     def __init__(
-        self, nudge: Path, work: Path, programs: Sequence[Program], variants: Sequence[Variant]
+        self,
+        nudge: Path,
+        work: Path,
+        programs: Sequence[Program],
+        variants: Sequence[Variant],
+        folder: str = "interrupts",
+        find_toolchain: Callable[[str, Path], Toolchain] = toolchain,
     ) -> None:
         self._programs = programs
         self._variants = variants
-        self._build = Build(work / "interrupts")
+        self._build = Build(work / folder)
         names = dict.fromkeys(variant.toolchain for variant in variants)
-        self.toolchains = {name: toolchain(name, nudge) for name in names}
+        self.toolchains = {name: find_toolchain(name, nudge) for name in names}
         libraries = dict.fromkeys(program.library for program in programs if program.library)
         self.trees = debian.fetch(work / "sources", [library.package for library in libraries])
         for library in libraries:
@@ -115,7 +121,7 @@ class Builder:
             library = [shared]
             command.append("-Wl,-rpath,$ORIGIN")
         runner = [
-            self._compile(tools, _RUNNER / file, Path("runner", file), [])
-            for file in ("runner.c", "handler.c", "input.c", tools.ticker)
+            self._compile(tools, _RUNNER / file, Path("runner", Path(file).name), [])
+            for file in ("runner.c", "handler.c", "input.c", tools.ticker, *tools.more_sources)
         ]
         self._build.link(command, workload + runner + library, executable, libraries)

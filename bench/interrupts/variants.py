@@ -17,6 +17,8 @@ class Toolchain:
     link_flags: tuple[str, ...] = ()
     # Files whose change makes the objects stale.
     tools: tuple[Path, ...] = ()
+    # For the runner.
+    more_sources: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -101,6 +101,7 @@ int main() try {
     nudge::task rival = nudge::spawn([] { compete(1); });
     compete(0);
     rival.join();
+    nudge_sleep(idleNs / 10); // Until it sleeps, the kernel may not have counted all its time.
     const double before = cpuNs();
     nudge_sleep(idleNs);
     idleShare = (cpuNs() - before) / idleNs;

@@ -46,15 +46,25 @@ class Results:
             for name in self.mechanisms:
                 runs = [[it[name][us] for it in self.slowdowns.values()] for us in QUANTA_US]
                 rows += [
-                    [f"{name}: geomean", *(f"{self.mean_slowdown(name, us):.1%}" for us in QUANTA_US)],
+                    [
+                        f"{name}: geomean",
+                        *(f"{self.mean_slowdown(name, us):.1%}" for us in QUANTA_US),
+                    ],
                     ["  worst", *(f"{max(it.ratio for it in its) - 1:.1%}" for its in runs)],
-                    ["  fewest delivered", *(f"{min(it.delivered for it in its):.0%}" for its in runs)],
+                    [
+                        "  fewest delivered",
+                        *(f"{min(it.delivered for it in its):.0%}" for its in runs),
+                    ],
                 ]
             found.append(table(["Slowdown", *_HEADER], rows))
         if self.costs:
             header = ["Cost (ns)", "interrupt", "preemption", "timer thread", "idle CPU"]
             rows = [
-                [name, *map("{:.0f}".format, (it.interrupt_ns, it.preemption_ns, it.timer_ns)), f"{it.idle:.2%}"]
+                [
+                    name,
+                    *map("{:.0f}".format, (it.interrupt_ns, it.preemption_ns, it.timer_ns)),
+                    f"{it.idle:.2%}",
+                ]
                 for name, it in self.costs.items()
             ]
             found.append(table(header, rows))
@@ -74,7 +84,11 @@ class Results:
         ratio = best["probes"] / rival if rival and "probes" in best else None
         return [
             Target("Probes' load over the best other's", 0.9, ratio, TIMES, at_least=True),
-            worst_of("CPU while every task sleeps", 0.01, {name: it.idle for name, it in self.costs.items()}),
+            worst_of(
+                "CPU while every task sleeps",
+                0.01,
+                {name: it.idle for name, it in self.costs.items()},
+            ),
         ]
 
     def _draw_slowdown(self, axes: Any, title: str, values: Mapping[str, list[float]]) -> None:
@@ -96,13 +110,15 @@ class Results:
                 hatch=hatch,
             )
             axes.bar_label(bars, fmt="%.0f", fontsize=8)
-        axes.set(title="An interrupt, and with a switch (hatched)", ylabel="ns", yscale="log")
+        axes.set(title="Interrupt, and preemption (hatched)", ylabel="ns", yscale="log")
         axes.set_xticks(range(len(names)), names)
         axes.set_ylim(bottom=10)
 
     def _draw_loads(self, axes: Any) -> None:
         for name in self.mechanisms:
-            axes.plot(QUANTA_US, [it / 1000 for it in self.highest(name)], ".-", color=_COLORS[name])
+            axes.plot(
+                QUANTA_US, [it / 1000 for it in self.highest(name)], ".-", color=_COLORS[name]
+            )
         without = self.loads[NO_PREEMPTION].highest(LIMIT_US) / 1000
         axes.axhline(without, color="grey", linestyle=":", label="no preemption")
         axes.set(
@@ -123,7 +139,9 @@ class Results:
             values = {name: [stats.slowdown(it.ratio) for it in its[name].values()] for name in its}
             self._draw_slowdown(next(panels), program, values)
         if self.slowdowns:
-            means = {name: [self.mean_slowdown(name, us) for us in QUANTA_US] for name in self.mechanisms}
+            means = {
+                name: [self.mean_slowdown(name, us) for us in QUANTA_US] for name in self.mechanisms
+            }
             self._draw_slowdown(next(panels), "Geomean", means)
             figure.axes[0].legend(frameon=False)
         if self.costs:

@@ -44,7 +44,8 @@ int nudge_after(uint64_t delay_ns, void (*handler)(void *arg), void *arg);
 /*
  * Calls handler(arg, nudge_work()) every `units` of work. For one binary and one input, the calls
  * come at the same places, with the same clocks, in every run.
- * Returns as nudge_every() does. `units` is from 1 to NUDGE_MAX_PERIOD_NS.
+ * Returns as nudge_every() does, or -ENOTSUP in the flag mode. `units` is from 1 to
+ * NUDGE_MAX_PERIOD_NS.
  */
 int nudge_every_work(uint64_t units, void (*handler)(void *arg, uint64_t work), void *arg);
 
