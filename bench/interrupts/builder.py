@@ -120,8 +120,9 @@ class Builder:
             self._build.link(shared_command, library, shared, libraries)
             library = [shared]
             command.append("-Wl,-rpath,$ORIGIN")
+        files = ("runner.c", "handler.c", "input.c", tools.ticker)
         runner = [
-            self._compile(tools, _RUNNER / file, Path("runner", Path(file).name), [])
-            for file in ("runner.c", "handler.c", "input.c", tools.ticker, *tools.more_sources)
+            self._compile(tools, source, Path("runner", source.name), [])
+            for source in (*(_RUNNER / file for file in files), *tools.more_sources)
         ]
         self._build.link(command, workload + runner + library, executable, libraries)

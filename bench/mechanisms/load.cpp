@@ -43,10 +43,11 @@ void plan(double rate, uint64_t seed, const std::vector<double> &shares) {
   std::mt19937_64 random(seed);
   std::exponential_distribution<> gap(rate / 1e9);
   std::discrete_distribution<size_t> kinds(shares.begin(), shares.end());
-  for (double due = gap(random); due < trialNs;
-       due += gap(random)) { // NOLINT(cert-flp30-c,bugprone-float-loop-counter)
+  double due = gap(random);
+  while (due < trialNs) {
     const size_t kind = kinds(random);
     arrivals.push_back({{kind, amounts[kind], 0}, static_cast<uint64_t>(due), 0});
+    due += gap(random);
   }
 }
 

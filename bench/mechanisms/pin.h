@@ -13,6 +13,7 @@ static inline void pin_worker(void) {
     return;
   cpu_set_t set;
   CPU_ZERO(&set);
+  /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the macro checks its index. */
   CPU_SET(strtoul(core, NULL, 10), &set);
   if (sched_setaffinity(0, sizeof set, &set) != 0) {
     perror("BENCH_CORE");

@@ -74,7 +74,7 @@ static void callbacks(void) {
   dl_iterate_phdr(in_loader_then_sort, NULL);
   FILE *stream = fopencookie(NULL, "w", (cookie_io_functions_t){.write = in_stream});
   EXPECT(stream && fputs("text", stream) >= 0 && fclose(stream) == 0);
-  EXPECT(signal(SIGUSR1, in_handler) != SIG_ERR);
+  EXPECT(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = in_handler}, NULL) == 0);
   EXPECT(tgkill(getpid(), gettid(), SIGUSR1) == 0);
 
   static pthread_once_t once = PTHREAD_ONCE_INIT;

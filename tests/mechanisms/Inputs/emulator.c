@@ -32,10 +32,10 @@ enum { SEND_NS = 10000 };
 
 /* By kernel thread, since the thread pointer changes with the task. */
 static struct receiver {
-  _Atomic pid_t thread;
   greg_t handler;
-  _Atomic int vector_fd;
   uint64_t vector;
+  _Atomic pid_t thread;
+  _Atomic int vector_fd;
   bool enabled; /* UIF */
   atomic_bool posted;
 } receivers[TARGETS];

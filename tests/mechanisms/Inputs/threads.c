@@ -5,6 +5,8 @@
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { THREADS = 3, ROUNDS = 20 };
@@ -21,11 +23,10 @@ static void count_urgent(int number) {
 /* Past the runtime, which would answer with the thread's own. */
 static long kernel_thread(void) {
   char link[64] = "";
-  long process = 0;
-  long thread = 0;
   assert(readlink("/proc/thread-self", link, sizeof link - 1) > 0);
-  assert(sscanf(link, "%ld/task/%ld", &process, &thread) == 2); /* NOLINT(cert-err34-c) */
-  return thread;
+  const char *slash = strrchr(link, '/');
+  assert(slash);
+  return strtol(slash + 1, NULL, 10);
 }
 
 static void be_a_task(void) {
@@ -50,9 +51,11 @@ static void *take_turns(void *number) {
 /* nudge does not see this call, and the cancel must reach it all the same. */
 static void *read_for_ever(void *arg) {
   FILE *stream = fdopen(ends[0], "r");
+  assert(stream);
   be_a_task();
   stuck = 1;
   (void)fgetc(stream);
+  (void)fclose(stream);
   return arg;
 }
 
