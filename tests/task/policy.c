@@ -200,7 +200,8 @@ int main(void) {
 
   run_with((nudge_config){.workers = 1}, alone);
   EXPECT(nudge_read_counters().preemptions == 0);
-  run_with((nudge_config){.workers = 1, .no_skipping = true}, alone);
+  /* A worker whose timer thread gets no core may lose its seat, and is not preempted then. */
+  run_with((nudge_config){.workers = 1, .no_skipping = true, .no_takeover = true}, alone);
   EXPECT(nudge_read_counters().preemptions >= CALLS);
 
   run_with((nudge_config){.workers = 1}, spawn_among_hogs);
