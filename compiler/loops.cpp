@@ -28,6 +28,10 @@ constexpr unsigned LargestChunked = 40;
 // probe to the next. More copies grow the code, and made real programs no faster.
 constexpr unsigned LargestDoubled = 10;
 constexpr unsigned LargestQuadrupled = 4;
+// Limits on all the copies of a body together, where the budget is in a register.
+constexpr unsigned MostCopiedSize = 96;
+constexpr uint64_t MostCopiedWork = 512;
+constexpr unsigned MostCopies = 12;
 // A loop needs no probe if it does no more than this in all, and waits on memory no more often.
 constexpr uint64_t MostBoundedWork = 4096;
 constexpr uint64_t MostBoundedMisses = 64;
@@ -175,6 +179,18 @@ bool planRounds(LoopPlan &Plan, ScalarEvolution &SE) {
   return true;
 }
 
+// With the budget in a register, a probe is cheaper than working out the price of a chunk. Copies
+// then cost little at any count, where a chunk costs much at a small one. Linux is spared their
+// size, since its loops are rarely hot.
+unsigned copiesForRegister(const Loop &L, const LoopBody &Body, ScalarEvolution &SE) {
+  const Function &F = *L.getHeader()->getParent();
+  if (!hasBudgetRegister(*F.getParent()) || modeOf(*F.getParent()) != Mode::Polled ||
+      F.hasOptSize() || Body.CallsProbes || (!Body.HasCalls && SE.getSmallConstantTripCount(&L)))
+    return 0;
+  return std::min<uint64_t>({MostCopies, MostCopiedSize / std::max(Body.Size, 1U),
+                             MostCopiedWork / std::max<uint64_t>(Body.MostWork, 1)});
+}
+
 } // namespace
 
 bool hasPlainEdges(const BasicBlock *BB) {
@@ -212,10 +228,16 @@ LoopPlan planLoop(Loop &L, const LoopBody &Body, ScalarEvolution &SE) {
   }
 
   const Function &F = *L.getHeader()->getParent();
-  if (!Body.MayReshape || !L.isInnermost() || Body.HasCalls || F.hasOptNone() || F.hasMinSize() ||
-      !canReshape(L))
+  if (!Body.MayReshape || !L.isInnermost() || F.hasOptNone() || F.hasMinSize() || !canReshape(L))
     return Plan;
   bool Remainder = isRemainder(L, SE);
+  if (unsigned Copies = Remainder ? 0 : copiesForRegister(L, Body, SE); Copies > 1) {
+    Plan.Kind = Shape::Copied;
+    Plan.Copies = Copies;
+    return Plan;
+  }
+  if (Body.HasCalls)
+    return Plan;
   bool MayCount = Body.Size <= LargestChunked && !Remainder && countsWork(*F.getParent());
   if (MayCount)
     if (std::optional<Count> Counted = findCount(L, SE)) {

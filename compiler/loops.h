@@ -59,6 +59,7 @@ struct LoopPlan {
 
 /// What the planner has added up for one iteration.
 struct LoopBody {
+  bool CallsProbes = false; ///< A callee is known to have a probe, which may serve for the loop.
   unsigned Size = 0;
   uint64_t MostWork = 1;
   bool MayReshape = true;

@@ -141,6 +141,7 @@ LoopBody Planner::measure(const Loop &L) {
     for (const Step &S : B.Steps) {
       Body.HasProbes |= S.ProbeBefore.has_value();
       Body.HasCalls |= S.C.IsCall;
+      Body.CallsProbes |= S.C.AlwaysProbes || S.C.Recurs;
       Body.MostWork += S.C.Head + S.C.Tail;
       Body.Size += L.isInnermost() ? sizeOf(*S.I, TTI) : 0;
     }

@@ -49,5 +49,18 @@ __attribute__((section(".noinstr.text"))) void entry(void) {
     ;
 }
 
+// A polled program copies a counted loop, where the other modes run it in chunks.
+// GP-LABEL: sum:
+// KERNEL: sub gp, gp,
+// POLLED-NOT: sub gp, gp,
+// POLLED-COUNT-8: ld
+// POLLED: addi gp, gp, -
+long sum(const long *values, long count) {
+  long total = 0;
+  for (long i = 0; i < count; i++)
+    total += values[i];
+  return total;
+}
+
 // POLLED: .section .note.nudge
 // KERNEL-NOT: .note.nudge
