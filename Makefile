@@ -3,9 +3,12 @@
 #   make                     build into BUILD
 #   make demo                show interrupts every 5 us, and what preemption does for a server
 #   make kv ENGINE=NAME      build the key-value server, on leveldb (the default) or rocksdb
+#   make kernel              build a Linux that polls for its interrupts, and boot it in QEMU
 #   make test                run the tests
 #   make check-outside       run other projects' test suites, built with nudge (slow)
 #   make check-long          those, and the ones that take many minutes
+#   make check-kernel        build that Linux, and test it on one hart
+#   make check-kernel-full   on two harts as well, and the x86-64 module
 #   make lint                check format and run the linters
 #   make install PREFIX=DIR  install, under DESTDIR if that is set
 #   make bench SUITE=NAME    run a benchmark suite
@@ -17,11 +20,13 @@ BUILD ?= build
 PREFIX ?= /usr/local
 SUITE ?= interrupts
 ENGINE ?= leveldb
+KERNEL_WORK ?= $(BUILD)/kernel
 
 # Recipes read these from the environment, so that the shell never parses a path.
-export BUILD PREFIX SUITE ENGINE
+export BUILD PREFIX SUITE ENGINE KERNEL_WORK
 
 .PHONY: all demo kv test check-outside check-long lint install bench clean
+.PHONY: kernel check-kernel check-kernel-full
 .NOTPARALLEL:
 
 # $(call prepare,GROUPS) installs those groups of scripts/packages.txt. It configures every time,
@@ -48,6 +53,11 @@ kv:
 	@examples/kv/build.sh "$$BUILD" "$$ENGINE" "$$BUILD/bench/sources" "$$BUILD/kv-$$ENGINE"
 	@echo "Start it with: $$BUILD/kv-$$ENGINE/nudge-kv FOLDER"
 
+kernel:
+	$(call prepare,kernel)
+	@cmake --build "$$BUILD"
+	@/usr/bin/python3 -m kernel --build "$$BUILD" --work "$$KERNEL_WORK"
+
 test:
 	$(call prepare,test sim)
 	@cmake --build "$$BUILD"
@@ -62,6 +72,12 @@ check-long:
 	$(call prepare,test outside long)
 	@cmake --build "$$BUILD"
 	@scripts/test.sh "$$BUILD" outside --param outside=1 --param long=1
+
+check-kernel: MARKS = not full
+check-kernel check-kernel-full:
+	$(call prepare,kernel check-kernel)
+	@cmake --build "$$BUILD"
+	@/usr/bin/python3 -m pytest -q -p no:cacheprovider --tb=short -m "$(MARKS)" tests/kernel
 
 lint:
 	$(call prepare,test bench servers sim lint)

@@ -10,6 +10,7 @@ from typing import Protocol
 
 from bench.go import suite as go
 from bench.interrupts import suite as interrupts
+from bench.kernel import suite as kernel
 from bench.mechanisms import suite as mechanisms
 from bench.options import core
 from bench.process import BenchError
@@ -40,6 +41,7 @@ SUITES: dict[str, Suite] = {
     "mechanisms": mechanisms,
     "go": go,
     "sim": sim,
+    "kernel": kernel,
 }
 
 

@@ -36,5 +36,7 @@ each '*/go.mod' -- -I '{}' sh -c 'cd "$(dirname "$1")" && go vet ./...' vet '{}'
 each '*/Cargo.toml' -- -n 1 cargo fmt --all --check --manifest-path
 each '*/Cargo.toml' -- -I '{}' \
   cargo clippy --quiet --target-dir "$build/clippy" --manifest-path '{}' -- -D warnings
-each '*.c' '*.cpp' -- -n 1 -P "$(nproc)" scripts/tidy.sh "$build"
+# Code that includes Linux's headers is checked by tests/kernel/test_tidy.py, once they exist.
+each '*.c' '*.cpp' ':!kernel/common' ':!kernel/riscv64' ':!kernel/x86_64' -- \
+  -n 1 -P "$(nproc)" scripts/tidy.sh "$build"
 exit "$status"

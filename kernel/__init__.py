@@ -1,0 +1,1 @@
+"""Builds Linux with polled interrupts, and runs it in QEMU."""
