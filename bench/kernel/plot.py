@@ -28,7 +28,7 @@ def plot(results: Results, swept: Sequence[str], path: Path) -> None:
         late.plot(INTERVALS, values, marker="o", color=color, label=name)
         plain = results.timers["plain"][f"{name}_ns"]
         late.axhline(plain, color=color, linestyle="--", label=f"{name}, plain")
-    late.set(ylabel="From a timer to its signal's handler (instructions)", yscale="log")
+    late.set(ylabel="Timer to signal handler (instructions)", yscale="log")
 
     for program, runs in results.runs.items():
         style = {"label": program} if program in swept else {"color": "0.6", "linestyle": ":"}
