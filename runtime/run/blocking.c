@@ -99,13 +99,17 @@ int nudge_run_wait(struct nudge_run_wait *wait, bool may_go_home) {
   wait->ready = ready == -ETIMEDOUT ? 0 : ready;
   if (nudge_unlikely(wait->call.closed))
     leave_line(wait);
-  /* As in the kernel, what is there comes before a signal. */
+  /*
+   * As in the kernel, what is there comes before a signal. It comes before a timeout too, and a
+   * busy worker may not have seen it, so there is one more try after the deadline.
+   */
   if ((ready > 0 && wait->waits == 1) || !*nudge_alerted())
-    return ready == -ETIMEDOUT ? ready : 0;
+    return 0;
 
   /* A call that the kernel restarts also looks its descriptor up again. */
   nudge_run_end_waits(wait);
   wait->ready = 0;
   enum nudge_news news = nudge_run_attend();
+  wait->has_restarted |= news == NUDGE_RESTARTING;
   return news == NUDGE_NO_HANDLER || (news == NUDGE_RESTARTING && wait->restarts) ? 0 : -EINTR;
 }

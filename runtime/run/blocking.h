@@ -84,6 +84,7 @@ struct nudge_run_wait {
 
   int ready; /* What the last wait found. */
   unsigned waits;
+  bool has_restarted; /* A handler has run, and may have changed the descriptor. */
   bool has_heir;
   int number; /* With an heir: the descriptor as the program knows it. */
   bool in_line;

@@ -1,16 +1,14 @@
-/* The calls that make, change and close descriptors, and those that can wait only at home. */
+/* The calls that change and close descriptors, and those that can wait only at home. */
 #include "run/blocking.h"
 #include "run/descriptor.h"
 #include "run/hidden.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
-#include <sys/ioctl.h>
+#include <stdio.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-struct nudge_descriptor nudge_descriptors[NUDGE_DESCRIPTORS];
-_Atomic uint32_t nudge_mode_changes = 1;
 _Atomic bool nudge_has_low_water_marks;
 _Atomic bool nudge_has_signalfd;
 
@@ -19,83 +17,63 @@ bool nudge_descriptor_blocks(int fd) {
   return flags >= 0 && !(flags & O_NONBLOCK);
 }
 
-/* It only reads a hint that is clear already, so that a sweep of numbers touches no page. */
-static int forget(int fd) {
-  struct nudge_descriptor *known = nudge_descriptor(fd);
-  if (known->is_no_socket || known->patient_at[0] || known->patient_at[1]) {
-    nudge_poke(&known->is_no_socket, false);
-    nudge_poke(&known->patient_at[0], 0);
-    nudge_poke(&known->patient_at[1], 0);
-  }
-  return fd;
-}
-
-static void give_up(int fd) {
-  forget(fd);
-  nudge_call_bequeath(fd);
-}
-
 NUDGE_RUN_ENTRY int close(int fd) {
   if (nudge_is_hidden(fd))
     return (int)nudge_run_return(-EBADF);
-  give_up(fd);
+  nudge_call_bequeath(fd);
   NUDGE_RUN_SERVE(nudge_arch_syscall(SYS_close, fd, 0, 0, 0, 0, 0), close, fd);
 }
 
 NUDGE_RUN_ENTRY int dup2(int from, int to) {
   nudge_refuse_hidden("dup2", to);
-  give_up(to);
+  nudge_call_bequeath(to);
   return NUDGE_REAL(dup2)(from, to);
 }
 
 NUDGE_RUN_ENTRY int dup3(int from, int to, int flags) {
   nudge_refuse_hidden("dup3", to);
-  give_up(to);
+  nudge_call_bequeath(to);
   return NUDGE_REAL(dup3)(from, to, flags);
 }
 
-/* Like libc's, these two pass one more argument whether or not they were given it. */
-#define TAKE_ARGUMENT(last)                                                                        \
-  ({                                                                                               \
-    va_list list;                                                                                  \
-    va_start(list, last);                                                                          \
-    void *taken = va_arg(list, void *);                                                            \
-    va_end(list);                                                                                  \
-    taken;                                                                                         \
-  })
+/* stdio closes a stream's descriptor without calling any of those. */
+static void bequeath_stream(FILE *stream) {
+  int saved_errno = errno;
+  nudge_call_bequeath(fileno(stream));
+  errno = saved_errno;
+}
 
+NUDGE_RUN_ENTRY int fclose(FILE *stream) {
+  bequeath_stream(stream);
+  return NUDGE_REAL(fclose)(stream);
+}
+
+NUDGE_RUN_ENTRY FILE *freopen(const char *path, const char *mode, FILE *stream) {
+  bequeath_stream(stream);
+  return NUDGE_REAL(freopen)(path, mode, stream);
+}
+
+NUDGE_RUN_ENTRY FILE *freopen64(const char *path, const char *mode, FILE *stream)
+    __attribute__((alias("freopen")));
+
+/* Like libc's, it passes one more argument whether or not it was given it. */
 NUDGE_RUN_ENTRY int fcntl(int fd, int command, ...) {
-  void *argument = TAKE_ARGUMENT(command);
+  va_list list;
+  va_start(list, command);
+  void *argument = va_arg(list, void *);
+  va_end(list);
   if (command == F_SETLKW || command == F_OFD_SETLKW)
     nudge_run_go_home();
-  int result = NUDGE_REAL(fcntl)(fd, command, argument);
-  if (command == F_SETFL)
-    nudge_mode_changes += 2;
-  return result;
+  return NUDGE_REAL(fcntl)(fd, command, argument);
 }
 
 NUDGE_RUN_ENTRY int fcntl64(int fd, int command, ...) __attribute__((alias("fcntl")));
 
-NUDGE_RUN_ENTRY int ioctl(int fd, unsigned long request, ...) {
-  int result = NUDGE_REAL(ioctl)(fd, request, TAKE_ARGUMENT(request));
-  if (request == FIONBIO)
-    nudge_mode_changes += 2;
-  return result;
-}
-
 NUDGE_RUN_ENTRY int setsockopt(int fd, int level, int name, const void *value, socklen_t size) {
   int result = NUDGE_REAL(setsockopt)(fd, level, name, value, size);
-  if (result != 0 || level != SOL_SOCKET)
-    return result;
-  if (name == SO_RCVTIMEO || name == SO_SNDTIMEO)
-    nudge_mode_changes += 2;
-  if (name == SO_RCVLOWAT)
+  if (result == 0 && level == SOL_SOCKET && name == SO_RCVLOWAT)
     nudge_has_low_water_marks = true;
-  return 0;
-}
-
-NUDGE_RUN_ENTRY int socket(int domain, int type, int protocol) {
-  return forget(NUDGE_REAL(socket)(domain, type, protocol));
+  return result;
 }
 
 /*
@@ -109,12 +87,12 @@ static void go_home_if_blocks(int fd) {
 
 NUDGE_RUN_ENTRY int accept4(int fd, __SOCKADDR_ARG peer, socklen_t *size, int flags) {
   go_home_if_blocks(fd);
-  return forget(NUDGE_REAL(accept4)(fd, peer, size, flags));
+  return NUDGE_REAL(accept4)(fd, peer, size, flags);
 }
 
 NUDGE_RUN_ENTRY int accept(int fd, __SOCKADDR_ARG peer, socklen_t *size) {
   go_home_if_blocks(fd);
-  return forget(NUDGE_REAL(accept)(fd, peer, size));
+  return NUDGE_REAL(accept)(fd, peer, size);
 }
 
 NUDGE_RUN_ENTRY int connect(int fd, __CONST_SOCKADDR_ARG peer, socklen_t size) {

@@ -223,6 +223,8 @@ long before_syscall(PARAMETERS) {
     return nudge_run_return(nudge_close_visible((unsigned)b, (unsigned)c, (unsigned)d));
   if (a == SYS_close && nudge_is_hidden((int)b))
     return nudge_run_return(-EBADF);
+  if (a == SYS_close)
+    nudge_call_bequeath((int)b);
   before_system_call(a, b, c);
   __attribute__((musttail)) return ((long (*)(PARAMETERS))nudge_entry_syscall)(ARGUMENTS);
 }

@@ -11,8 +11,7 @@
 #include <sys/uio.h>
 
 enum {
-  /* A wait that rests on a hint asks the kernel after this long. */
-  PATIENCE_NS = 100000000,
+  HINTS = 1 << 16,
   MOST_BYTES = 0x7ffff000, /* The kernel's limit for one call. */
 };
 
@@ -30,8 +29,8 @@ struct transfer {
 /* The waits of a transfer, and what limits them. */
 struct waits {
   struct nudge_run_wait wait;
-  uint64_t began; /* Zero before the first. */
-  bool is_guess;  /* The deadline is only the time to check the hint. */
+  bool have_begun;
+  uint64_t timeout_ns; /* Zero if there is none. */
 };
 
 static inline long try_transfer(int fd, const struct transfer *t) {
@@ -61,49 +60,43 @@ static uint64_t socket_timeout_ns(int fd, bool is_send) {
   return nudge_timespec_ns(&(struct timespec){time.tv_sec, time.tv_usec * 1000});
 }
 
-/* Sets the deadline from the descriptor. Returns false if that is non-blocking. */
-static bool ask_kernel(struct waits *waits, const struct transfer *t) {
-  struct nudge_run_wait *wait = &waits->wait;
-  uint32_t changes = nudge_mode_changes;
-  bool blocks = nudge_descriptor_blocks(wait->fd);
-  uint64_t timeout = blocks && t->is_socket ? socket_timeout_ns(wait->fd, t->is_send) : 0;
-  waits->is_guess = false;
-  wait->restarts = !timeout;
-  if (!timeout || __builtin_add_overflow(waits->began, timeout, &wait->deadline))
-    wait->deadline = NUDGE_FOREVER;
-  if (t->is_socket)
-    nudge_poke(&nudge_descriptor(wait->fd)->patient_at[t->is_send],
-               blocks && !timeout ? changes : 0);
-  return blocks;
-}
-
-/* Returns false if the call is not to wait at all. */
+/*
+ * Returns false if the call is not to wait at all. As in the kernel, the mode and the timeout are
+ * read once a call. They cannot be remembered for longer, since another process may change them.
+ */
 static bool begin_waits(struct waits *waits, const struct transfer *t) {
-  if (t->flags & MSG_DONTWAIT)
+  struct nudge_run_wait *wait = &waits->wait;
+  if (t->flags & MSG_DONTWAIT || !nudge_descriptor_blocks(wait->fd))
     return false;
-  waits->began = nudge_now();
-  const struct nudge_descriptor *known = nudge_descriptor(waits->wait.fd);
-  if (!t->is_socket || nudge_peek(&known->patient_at[t->is_send]) != nudge_mode_changes)
-    return ask_kernel(waits, t);
-  waits->is_guess = waits->wait.restarts = true;
-  waits->wait.deadline = waits->began + PATIENCE_NS;
+  waits->have_begun = true;
+  waits->timeout_ns = t->is_socket ? socket_timeout_ns(wait->fd, t->is_send) : 0;
+  wait->deadline = waits->timeout_ns ? nudge_deadline(waits->timeout_ns) : NUDGE_FOREVER;
+  wait->restarts = !waits->timeout_ns;
+  wait->has_restarted = false;
   return true;
 }
 
 /* Returns 0 if it is time for another try, or else the result for a call that has moved nothing. */
 static int wait_once(struct waits *waits, const struct transfer *t, bool is_untouched) {
-  if (!waits->began && !begin_waits(waits, t))
-    return -EAGAIN;
   struct nudge_run_wait *wait = &waits->wait;
+  if ((!waits->have_begun || wait->has_restarted) && !begin_waits(waits, t))
+    return -EAGAIN;
   if (!is_untouched)
     wait->restarts = false;
   /* At home, a timeout would start again. */
-  int result = nudge_run_wait(wait, is_untouched && wait->restarts);
-  if (result == -ETIMEDOUT && waits->is_guess && ask_kernel(waits, t)) {
-    wait->waits = 0;
-    return 0;
-  }
+  int result = nudge_run_wait(wait, wait->restarts);
   return result == -ETIMEDOUT ? -EAGAIN : result;
+}
+
+/* A send on a Unix socket has the whole timeout for each wait. */
+static void note_progress(struct waits *waits, const struct transfer *t) {
+  int domain = 0;
+  if (t->is_send && waits->timeout_ns)
+    nudge_arch_syscall(SYS_getsockopt, waits->wait.fd, SOL_SOCKET, SO_DOMAIN, (long)&domain,
+                       (long)&(socklen_t){sizeof domain}, 0);
+  if (domain == AF_UNIX)
+    waits->wait.deadline = nudge_deadline(waits->timeout_ns);
+  waits->wait.waits = 0;
 }
 
 /* Tries the piece that holds byte `done`. Returns the bytes moved, or -errno. */
@@ -136,7 +129,7 @@ static size_t move_rest(struct waits *waits, const struct transfer *t, size_t do
     moved = try_rest(wait->fd, t, done, size);
     if (moved > 0) {
       done += moved;
-      wait->waits = 0;
+      note_progress(waits, t);
     }
   }
   return done;
@@ -285,7 +278,9 @@ static long transfer_on_any(int fd, bool is_send, const struct iovec *pieces, in
   size_t size = count > 0 && count <= IOV_MAX && pieces ? total_size(pieces, count) : 0;
   if (size == 0 || size == MOST_BYTES)
     return NUDGE_AT_HOME;
-  _Atomic bool *is_no_socket = &nudge_descriptor(fd)->is_no_socket;
+  /* A stale hint costs one system call, and is then put right. */
+  static _Atomic bool hints[HINTS];
+  _Atomic bool *is_no_socket = &hints[(unsigned)fd % HINTS];
   if (!nudge_peek(is_no_socket)) {
     long result = transfer_pieces_on_socket(fd, t);
     if (result != -ENOTSOCK)

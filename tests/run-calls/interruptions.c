@@ -5,6 +5,7 @@
 #include "Inputs/calls.h"
 #include <setjmp.h>
 #include <sys/select.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 static struct pair pair;
@@ -201,17 +202,31 @@ static void shutdowns(void) {
   close_pair(pair);
 }
 
+enum ending { CLOSE, DUP2, FCLOSE, FREOPEN, SYSCALL, ENDINGS };
+
+static void end_by(enum ending ending, int fd, int other) {
+  if (ending == DUP2) {
+    MUST(dup2(other, fd) == fd);
+  } else if (ending == FREOPEN) {
+    MUST(fileno(freopen("/dev/null", "r", fdopen(fd, "r"))) == fd);
+  } else {
+    MUST((ending == CLOSE    ? close(fd)
+          : ending == FCLOSE ? fclose(fdopen(fd, "w"))
+                             : syscall(SYS_close, fd)) == 0);
+    MUST(fcntl(other, F_DUPFD, fd) == fd);
+  }
+}
+
 /*
  * Reads that have begun keep the old file. Nothing shows whether they have, so a trial in which one
  * came too late, and found the new file at its end, is made again with more time.
  */
-static bool reads_outlive_number(bool replace, uint64_t pause_ns) {
+static bool reads_outlive_number(enum ending ending, uint64_t pause_ns) {
   pair = unix_pair(SOCK_STREAM);
   int empty = open("/dev/null", O_RDONLY);
   pthread_t readers[] = {start(read_byte, number(pair.near)), start(read_byte, number(pair.near))};
   nudge_sleep(pause_ns);
-  MUST(replace ? dup2(empty, pair.near) == pair.near
-               : close(pair.near) == 0 && fcntl(empty, F_DUPFD, pair.near) == pair.near);
+  end_by(ending, pair.near, empty);
   dawdle();
   send(pair.far, "ab", 2, MSG_NOSIGNAL);
   bool both = finish(readers[0]) + finish(readers[1]) == 2;
@@ -222,9 +237,9 @@ static bool reads_outlive_number(bool replace, uint64_t pause_ns) {
 }
 
 static void closes(void) {
-  for (int replace = 0; replace < 2; replace++) {
+  for (enum ending ending = 0; ending < ENDINGS; ending++) {
     uint64_t pause_ns = 4000000;
-    while (!reads_outlive_number(replace, pause_ns))
+    while (!reads_outlive_number(ending, pause_ns))
       MUST((pause_ns *= 2) < 20000000000);
   }
 }

@@ -88,7 +88,7 @@ static void read_after_a_wait(struct pair pair) {
   finish(writer);
 }
 
-/* Each change comes after a wait, from which nudge learns that the socket blocks. */
+/* Each change comes after a wait, in case anything is remembered from that. */
 static void modes(void) {
   struct pair pair = unix_pair(SOCK_STREAM);
   read_after_a_wait(pair);
