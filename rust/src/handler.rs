@@ -55,6 +55,8 @@ pub(crate) struct Handler {
     ended: AtomicBool,
     /// A call has gone to another kernel thread, and `take_return` has not seen it end.
     moved: AtomicBool,
+    /// The last callback left a call running elsewhere.
+    left_running: AtomicBool,
 }
 
 // SAFETY: The runtime makes one call of the closure at a time, and orders them. The closure is
@@ -99,6 +101,11 @@ impl Handler {
         self.moved.load(Relaxed)
     }
 
+    /// Whether a call may have been running since the last callback. For the next callback.
+    pub(crate) fn was_left_running(&self) -> bool {
+        self.left_running.load(Relaxed)
+    }
+
     /// Whether a call that moved has ended since this last said so. For the handler's own thread.
     pub(crate) fn take_return(&self) -> bool {
         let _no_new_call = crate::interrupt::disable();
@@ -117,9 +124,13 @@ pub(crate) unsafe extern "C" fn fire(arg: *mut c_void) {
         let handler = &*arg.cast::<Handler>();
         if handler.kind == Kind::InPlace {
             handler.call();
-        } else if !sys::nudge_aside_call(handler.aside.load(Relaxed), handler.kind == Kind::Queued)
-        {
-            handler.moved.store(true, Relaxed);
+        } else {
+            let queue = handler.kind == Kind::Queued;
+            let has_ended = sys::nudge_aside_call(handler.aside.load(Relaxed), queue);
+            handler.left_running.store(!has_ended, Relaxed);
+            if !has_ended {
+                handler.moved.store(true, Relaxed);
+            }
         }
         if handler.kind == Kind::Once || handler.ended.load(Relaxed) {
             handler.cancel();
@@ -183,6 +194,7 @@ impl Interrupt {
             id: AtomicI32::new(0),
             ended: AtomicBool::new(false),
             moved: AtomicBool::new(false),
+            left_running: AtomicBool::new(false),
         });
         let arg = Arc::as_ptr(&handler).cast_mut().cast();
         if kind != Kind::InPlace {

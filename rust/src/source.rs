@@ -74,12 +74,24 @@ pub fn on_ready<F: AsFd + Send + 'static, R: Outcome>(
     priority: i32,
     mut handler: impl FnMut(&F, Events) -> R + Send + 'static,
 ) -> io::Result<Interrupt> {
+    /// A call that had moved may have drained the file after the check found it ready.
+    const STALE: u64 = u64::MAX;
     unsafe extern "C" fn fire(arg: *mut c_void, ready: c_int) {
         // SAFETY: The runtime passes on the argument that it was given.
-        unsafe { handler::fire_with(arg, ready as u64) }
+        unsafe {
+            let is_stale = (*arg.cast::<Handler>()).was_left_running();
+            handler::fire_with(arg, if is_stale { STALE } else { ready as u64 });
+        }
     }
     let fd = file.as_fd().as_raw_fd();
-    let closure = move |ready| handler(&file, Events(ready as c_int)).ends();
+    let closure = move |ready| {
+        let ready = match ready {
+            // SAFETY: The file is open. With its deadline past, the call does not wait.
+            STALE => unsafe { sys::nudge_ready(fd, events.0, 0) },
+            _ => ready as c_int,
+        };
+        ready > 0 && handler(&file, Events(ready)).ends()
+    };
     // SAFETY: The closure is `Send`, and keeps the file open.
     let source = unsafe {
         Interrupt::start(Kind::Recurring, closure, |arg| {

@@ -1,8 +1,9 @@
-use crate::Counter;
+use crate::{Counter, let_handlers_run};
 use nudge::io::Events;
 use nudge::source::{self, Port};
 use std::io::{ErrorKind, Read, Write, pipe};
 use std::ops::ControlFlow::{Break, Continue};
+use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::thread;
@@ -29,6 +30,49 @@ fn a_descriptor_is_read_to_its_end() {
         source::wait(None).unwrap();
     }
     assert_eq!(bytes.get(), 4);
+}
+
+#[test]
+fn a_file_that_a_moved_call_has_drained_is_not_ready() {
+    let (reader, mut writer) = UnixStream::pair().unwrap();
+    reader.set_nonblocking(true).unwrap();
+    let (go, waiting) = mpsc::channel::<()>();
+    let ((begun, beginning), (ended, ending)) = (Counter::pair(), Counter::pair());
+    let input = source::on_ready(reader, Events::READ, 0, move |mut reader, _| {
+        beginning.add();
+        let _ = waiting.recv();
+        reader.read_exact(&mut [0]).unwrap();
+        ending.add();
+    })
+    .unwrap();
+    // This runs after a check has found the file ready, and lets the call end before the next.
+    let (mut go, seeing) = (Some(go), ended.clone());
+    let _ahead = source::on_vector(0, 1, move || {
+        go.take();
+        while seeing.get() == 0 {
+            thread::sleep(Duration::from_millis(1));
+        }
+        thread::sleep(Duration::from_millis(20));
+    });
+    writer.write_all(b"a").unwrap();
+    begun.spin_until(1);
+    Port::open().unwrap().post(0).unwrap();
+    ended.spin_until(1);
+    let_handlers_run();
+    assert!(input.is_active());
+    writer.write_all(b"b").unwrap();
+    ended.spin_until(2);
+    assert_eq!(begun.get(), 2);
+}
+
+#[test]
+fn dropping_the_handle_closes_the_file() {
+    let (near, mut far) = UnixStream::pair().unwrap();
+    let input = source::on_ready(near, Events::READ, 0, |_, _| ()).unwrap();
+    let_handlers_run();
+    drop(input);
+    far.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    assert_eq!(far.read(&mut [0]).unwrap(), 0);
 }
 
 #[test]
