@@ -22,8 +22,12 @@
 #define NUDGE_UNTIL_ON clockid_t clock, NUDGE_UNTIL
 
 /* X(name, the prefix of its alias in libc.a, parameters, arguments) */
-#define NUDGE_POSIX_LOCK_CALLS(X)                                                                  \
+#define NUDGE_POSIX_TAKING_CALLS(X)                                                                \
   X(pthread_mutex_lock, __, (pthread_mutex_t *mutex), (mutex))                                     \
+  X(pthread_rwlock_rdlock, ___, (pthread_rwlock_t *lock), (lock))                                  \
+  X(pthread_rwlock_wrlock, ___, (pthread_rwlock_t *lock), (lock))
+
+#define NUDGE_POSIX_LOCK_CALLS(X)                                                                  \
   X(pthread_mutex_trylock, __, (pthread_mutex_t *mutex), (mutex))                                  \
   X(pthread_mutex_timedlock, __, (pthread_mutex_t *mutex, NUDGE_UNTIL), (mutex, time))             \
   X(pthread_mutex_clocklock, __, (pthread_mutex_t *mutex, NUDGE_UNTIL_ON), (mutex, clock, time))   \
@@ -31,8 +35,6 @@
   X(pthread_mutex_consistent, __, (pthread_mutex_t *mutex), (mutex))                               \
   X(pthread_mutex_setprioceiling, __, (pthread_mutex_t *mutex, int ceiling, int *old),             \
     (mutex, ceiling, old))                                                                         \
-  X(pthread_rwlock_rdlock, ___, (pthread_rwlock_t *lock), (lock))                                  \
-  X(pthread_rwlock_wrlock, ___, (pthread_rwlock_t *lock), (lock))                                  \
   X(pthread_rwlock_tryrdlock, ___, (pthread_rwlock_t *lock), (lock))                               \
   X(pthread_rwlock_trywrlock, ___, (pthread_rwlock_t *lock), (lock))                               \
   X(pthread_rwlock_timedrdlock, ___, (pthread_rwlock_t *lock, NUDGE_UNTIL), (lock, time))          \
@@ -74,7 +76,8 @@
 /* clang-format on */
 
 #define NUDGE_POSIX_PLAIN_CALLS(X) NUDGE_POSIX_LOCK_CALLS(X) NUDGE_POSIX_THREAD_CALLS(X)
-#define NUDGE_POSIX_CALLS(X) NUDGE_POSIX_PLAIN_CALLS(X) NUDGE_POSIX_COND_CALLS(X)
+#define NUDGE_POSIX_CALLS(X)                                                                       \
+  NUDGE_POSIX_TAKING_CALLS(X) NUDGE_POSIX_PLAIN_CALLS(X) NUDGE_POSIX_COND_CALLS(X)
 
 #define NUDGE_DECLARE_FIELD(name, prefix, parameters, arguments) int(*_Atomic name) parameters;
 #define NUDGE_DECLARE_CALL(name, prefix, parameters, arguments) int nudge_##name parameters;

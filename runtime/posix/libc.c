@@ -32,6 +32,7 @@ static void *find(const char *name, const char *version) {
 /* dlsym takes the loader's lock, so this is done at once and not under some lock of the program. */
 __attribute__((constructor)) static void find_all(void) {
   const char *version = NULL;
+  NUDGE_POSIX_TAKING_CALLS(FIND)
   NUDGE_POSIX_PLAIN_CALLS(FIND)
   version = NUDGE_COND_VERSION;
   NUDGE_POSIX_COND_CALLS(FIND)

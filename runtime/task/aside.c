@@ -36,7 +36,7 @@ struct nudge_aside {
 
 void *nudge_aside_switch(struct nudge_context *from, const struct nudge_context *to, void *message);
 
-static atomic_bool is_set_up;
+atomic_bool nudge_has_had_asides;
 static pthread_key_t own_aside;
 static int set_up_error;
 static unsigned generation;
@@ -55,7 +55,7 @@ static void set_up(void) {
   set_up_error = pthread_key_create(&own_aside, NULL);
   if (!set_up_error)
     set_up_error = pthread_atfork(NULL, NULL, forget_in_child);
-  atomic_store(&is_set_up, !set_up_error);
+  atomic_store(&nudge_has_had_asides, !set_up_error);
 }
 
 static int make_block(struct nudge_block *block) {
@@ -128,11 +128,21 @@ bool nudge_aside_is_away(const nudge_aside *aside) {
   return atomic_load_explicit(&aside->state, memory_order_acquire) & AWAY;
 }
 
-void nudge_aside_move(void) {
-  nudge_aside *aside = atomic_load(&is_set_up) ? pthread_getspecific(own_aside) : NULL;
+/* The caller's aside, or null. */
+static nudge_aside *movable_aside(void) {
+  nudge_aside *aside = atomic_load(&nudge_has_had_asides) ? pthread_getspecific(own_aside) : NULL;
   /* A signal's handler must return on the kernel thread that it began on. */
   bool in_signal = (nudge_self.abi.held & ~NUDGE_HELD_HANDLER) >= NUDGE_HELD_SIGNAL;
-  if (aside && aside->may_move && aside->generation == generation && !in_signal)
+  return aside && aside->may_move && aside->generation == generation && !in_signal ? aside : NULL;
+}
+
+bool nudge_aside_may_move(void) {
+  return movable_aside() != NULL;
+}
+
+void nudge_aside_move(void) {
+  nudge_aside *aside = movable_aside();
+  if (aside)
     nudge_aside_switch(&aside->moving, &aside->carrier, NULL);
 }
 

@@ -3,8 +3,9 @@
  *
  * An aside has a stack and a thread block of its own, so it shares no thread-local variable with
  * its caller. A call starts on the caller's kernel thread, and nearly always ends there. But it may
- * need a lock that the interrupted code holds. So if it is about to wait on a futex, or has run for
- * long, as in a spin lock, it moves to a new kernel thread and its caller goes on.
+ * need a lock that the interrupted code holds. So if it is about to wait on a futex or for a
+ * pthread lock, or has run for long, as in a spin lock, it moves to a new kernel thread and its
+ * caller goes on.
  *
  * One thread or task opens an aside, calls it and closes it. Like another thread, it does not run
  * in the child of a fork.
@@ -33,5 +34,9 @@ NUDGE_EXPORT void nudge_aside_close(nudge_aside *aside, void (*release)(void *))
 
 /* For code that is about to wait. In an aside, moves it off its caller's kernel thread. */
 NUDGE_EXPORT void nudge_aside_move(void);
+
+/* Whether that would do anything. It would not before the flag is set. */
+bool nudge_aside_may_move(void);
+extern atomic_bool nudge_has_had_asides;
 
 #endif

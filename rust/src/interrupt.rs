@@ -9,6 +9,9 @@
 //! goes on beside it, and the periods until it ends are skipped. Any other blocking call, such as
 //! [`std::thread::sleep`] or a read, holds up the interrupted code.
 //!
+//! No handler runs while its thread is blocked, other than in [`source::wait`](crate::source::wait).
+//! So a thread must not wait on a channel or a lock for its own handler.
+//!
 //! A panic ends the handler, as it would a thread. A handler cannot register another.
 //!
 //! What is not `Send` stays out of a handler's reach:

@@ -80,6 +80,50 @@ fn a_handler_waits_for_a_mutex_that_the_interrupted_code_holds() {
 }
 
 #[test]
+fn a_handler_waits_for_a_lock_of_libc() {
+    use std::sync::atomic::AtomicU64;
+    /// All zeros are an unlocked mutex, or rwlock.
+    type Lock = [AtomicU64; 8];
+    type Call = extern "C" fn(&Lock) -> i32;
+    unsafe extern "C" {
+        safe fn pthread_mutex_lock(lock: &Lock) -> i32;
+        safe fn pthread_mutex_unlock(lock: &Lock) -> i32;
+        safe fn pthread_rwlock_rdlock(lock: &Lock) -> i32;
+        safe fn pthread_rwlock_wrlock(lock: &Lock) -> i32;
+        safe fn pthread_rwlock_unlock(lock: &Lock) -> i32;
+    }
+    struct Held(Arc<Lock>, Call);
+    impl Drop for Held {
+        fn drop(&mut self) {
+            assert_eq!(self.1(&self.0), 0);
+        }
+    }
+    let cases: [[Call; 3]; 3] = [
+        [pthread_mutex_lock, pthread_mutex_lock, pthread_mutex_unlock],
+        [
+            pthread_rwlock_wrlock,
+            pthread_rwlock_rdlock,
+            pthread_rwlock_unlock,
+        ],
+        [
+            pthread_rwlock_rdlock,
+            pthread_rwlock_wrlock,
+            pthread_rwlock_unlock,
+        ],
+    ];
+    for [first, second, unlock] in cases {
+        let hold = move |lock: Arc<Lock>, take: Call| {
+            assert_eq!(take(&lock), 0);
+            Held(lock, unlock)
+        };
+        let lock = Arc::new(Lock::default());
+        contend(hold(Arc::clone(&lock), first), move || {
+            drop(hold(lock, second))
+        });
+    }
+}
+
+#[test]
 fn a_handler_waits_for_standard_output() {
     contend(std::io::stdout().lock(), || _ = std::io::stdout().flush());
 }
