@@ -72,6 +72,13 @@ public:
     return value ^ value >> 31;
   }
 
+  std::string bytes(size_t count) {
+    std::string drawn(count, '\0');
+    for (char &byte : drawn)
+      byte = static_cast<char>(next());
+    return drawn;
+  }
+
   /// From 0 up to, and without, 1.
   double fraction() { return static_cast<double>(next() >> 11) * 0x1p-53; }
 

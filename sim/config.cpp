@@ -21,6 +21,8 @@ struct Parameter {
   Parameter{#name, &Config::name, least, most, meaning},
 constexpr std::array parameters{NUDGE_SIM_PARAMETERS(NUDGE_SIM_ROW)};
 
+constexpr std::string_view byteOrderMark = "\xef\xbb\xbf";
+
 std::string trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r";
   text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
@@ -60,9 +62,14 @@ void Config::assign(std::string_view assignment, const std::string &place) {
 void Config::read(const std::string &path) {
   std::ifstream file(path);
   std::string line;
-  for (unsigned number = 1; std::getline(file, line); number++)
+  for (unsigned number = 1; std::getline(file, line); number++) {
+    if (line.find('\0') != std::string::npos)
+      throw Error("'" + path + "' is not plain text; save it as UTF-8");
+    if (line.starts_with(byteOrderMark))
+      line.erase(0, byteOrderMark.size());
     if (line = trim(line.substr(0, line.find('#'))); !line.empty())
       assign(line, path + format(":%u", number));
+  }
   if (!file.eof())
     throw Error("cannot read '" + path + "': " + std::strerror(errno));
 }

@@ -268,16 +268,19 @@ void Core::retireMicrocode(const Step &step) {
     inARow++;
     break;
   }
-  case Kind::Deliver:
+  case Kind::Deliver: {
+    Origin origin = state.origins[std::countr_zero(step.effect.vectors)];
+    origin.arrived = std::max(origin.arrived, state.switchedInAt);
+    origin.noticed = std::max(origin.noticed, state.switchedInAt);
     state.requests &= ~step.effect.vectors;
     stats.delivered++;
-    stats.deliveries.push_back({state.origins[std::countr_zero(step.effect.vectors)],
-                                marks[indexOf(Mark::Started)], machine.now});
+    stats.deliveries.push_back({origin, marks[indexOf(Mark::Started)], machine.now});
     if (machine.trace)
       machine.trace->noteDelivery(stats, id);
     delivering.reset();
     inARow++;
     break;
+  }
   case Kind::Uiret:
     stats.returns++;
     stats.returnCycles += marks[indexOf(Mark::Returned)] - marks[indexOf(Mark::Returning)];

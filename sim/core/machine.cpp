@@ -8,11 +8,16 @@ Machine::Machine(const Program &program, const Config &config, Strategy strategy
   cores.reserve(config.cores);
 }
 
+Cycle Machine::nextEvent() const {
+  Cycle next = events.empty() ? never : events.begin()->first;
+  for (const std::unique_ptr<Core> &core : cores)
+    next = std::min(next, core->wakeAt());
+  return next;
+}
+
 void Machine::run() {
   while (!halted) {
-    Cycle next = events.empty() ? never : events.begin()->first;
-    for (const std::unique_ptr<Core> &core : cores)
-      next = std::min(next, core->wakeAt());
+    const Cycle next = nextEvent();
     if (next >= farthest)
       throw Error("the program waits for ever");
     now = next;

@@ -21,6 +21,9 @@ public:
   /// Events of one cycle happen in the order in which they were asked for, before the cores' work.
   void at(Cycle cycle, std::function<void()> event);
 
+  /// The next cycle in which anything happens.
+  Cycle nextEvent() const;
+
   /// Cores are made on first use.
   Core &core(unsigned id);
 

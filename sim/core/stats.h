@@ -6,7 +6,7 @@
 
 namespace nudge::sim {
 
-/// How a request came. For a timer or a device, the three are the same.
+/// How a request came. For a timer or a device, the three are the same, unless its thread was out.
 struct Origin {
   Cycle sent = 0;    ///< senduipi began.
   Cycle arrived = 0; ///< The core's APIC had it.

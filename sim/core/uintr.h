@@ -44,6 +44,7 @@ struct UserState {
   uint64_t descriptor = 0;
   uint64_t requests = 0; ///< UIRR
   std::array<Origin, XUI_VECTORS> origins{};
+  Cycle switchedInAt = 0; ///< What was raised before then has reached this core only then.
   bool onlyAtSafepoints = false;
   std::bitset<mostDevices> forwarded; ///< forwarded_active
 

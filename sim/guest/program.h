@@ -20,6 +20,9 @@ public:
   Span text() const { return code; }
   uint64_t heapStart() const { return top; }
 
+  /// Whether clang compiled any part of it, and said so in its .comment section.
+  bool namesClang() const { return file.find("clang version ") != std::string::npos; }
+
   /// The address of a function, or 0.
   uint64_t find(std::string_view function) const;
 

@@ -57,14 +57,16 @@ StringRef prefixesOf(StringRef bytes) {
   });
 }
 
-// Unicorn would run these, wrongly: VEX as if it were SSE, lzcnt as bsr, and some in kernel mode.
+// Unicorn would run these, wrongly: VEX as if it were SSE, lzcnt as bsr, some in kernel mode, and
+// x87's functions with only the precision of a double.
 bool isRefused(StringRef name, StringRef bytes) {
   const StringRef opcode = bytes.drop_front(prefixesOf(bytes).size()).take_front();
   return StringRef("\xc4\xc5\x62\xd5").contains(opcode) ||
          startsWithAny(name, {"LZCNT",   "HLT",     "CLI",   "STI",  "IN8",  "IN16",  "IN32",
                               "INSB",    "INSW",    "INSL",  "INT",  "OUT",  "RDMSR", "WRMSR",
                               "RDRAND",  "RDSEED",  "RDPMC", "SYS",  "IRET", "FAR",   "LRET",
-                              "MOV64cr", "MOV64dr", "MWAIT", "TRAP", "UD"});
+                              "MOV64cr", "MOV64dr", "MWAIT", "TRAP", "UD"}) ||
+         startsWithAny(name, {"F2XM1", "FYL2X", "FPTAN", "FPATAN", "FPREM", "FSIN", "FCOS"});
 }
 
 // What an instruction does, with LLVM's errors corrected.

@@ -8,12 +8,14 @@
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>
 #include <sys/time.h>
+#include <sys/times.h>
 #include <sys/utsname.h>
 
 namespace nudge::sim {
 namespace {
 
 constexpr uint64_t nsPerSecond = 1'000'000'000;
+constexpr uint64_t nsPerClockTick = nsPerSecond / 100;
 constexpr uint64_t mostReceivers = (layout::program - layout::descriptors) / upid::bytes;
 
 std::string nameOfCall(uint64_t number) {
@@ -52,7 +54,7 @@ UserState &receiverOf(const Call &call) {
 } // namespace
 
 Kernel::Kernel(Machine &machine, Input &input)
-    : scheduler(machine), files(input), machine(machine), memory(machine.guest.memory),
+    : scheduler(machine), files(machine, input), machine(machine), memory(machine.guest.memory),
       devices(machine, scheduler), heapEnd(machine.program.heapStart()) {}
 
 void Kernel::serve(Thread &thread) {
@@ -254,15 +256,26 @@ Cycle Kernel::deadlineAt(const Call &call, uint64_t address, bool absolute) cons
          machine.config.cyclesIn(seconds * nsPerSecond + time.tv_nsec);
 }
 
-// Every clock starts at zero with the run.
+// Every clock, those of processor time too, gives the time since the run began.
 Answer Kernel::handleTime(const Call &call) {
   const uint64_t ns = machine.config.nanosecondsIn(machine.now);
   const timespec now{static_cast<time_t>(ns / nsPerSecond), static_cast<long>(ns % nsPerSecond)};
+  const timeval coarse{now.tv_sec, now.tv_nsec / 1000};
+  const auto ticks = static_cast<clock_t>(ns / nsPerClockTick);
   switch (call.number) {
   case SYS_clock_gettime:
     return call.write(call[1], now);
   case SYS_gettimeofday:
-    return call[0] ? call.write(call[0], timeval{now.tv_sec, now.tv_nsec / 1000}) : 0;
+    return call[0] ? call.write(call[0], coarse) : 0;
+  case SYS_clock_getres:
+    return call[1] ? call.write(call[1], timespec{0, 1}) : 0;
+  case SYS_getrusage: {
+    rusage usage{};
+    usage.ru_utime = call.asInt(0) == RUSAGE_CHILDREN ? timeval{} : coarse;
+    return call.write(call[1], usage);
+  }
+  case SYS_times:
+    return ticks + (call[0] ? call.write(call[0], tms{ticks, 0, 0, 0}) : 0);
   case SYS_time:
     return now.tv_sec + (call[0] ? call.write(call[0], now.tv_sec) : 0);
   case SYS_nanosleep:
@@ -283,12 +296,9 @@ Answer Kernel::handleProcess(const Call &call) {
     return 0;
   case SYS_getpid:
     return Scheduler::firstId;
-  case SYS_getrandom: {
+  case SYS_getrandom:
     call.require({call[0], call[1]}, PROT_WRITE);
-    std::string bytes(call[1], '\0');
-    std::ranges::generate(bytes, [this] { return static_cast<char>(machine.random.next()); });
-    return call.writeBytes(call[0], bytes);
-  }
+    return call.writeBytes(call[0], machine.random.bytes(call[1]));
   case SYS_uname:
     return call.write(call[0], utsname{"Linux", "sim", "6.0.0", "", "x86_64", ""});
   case SYS_sysinfo: {
@@ -307,6 +317,8 @@ Answer Kernel::handleProcess(const Call &call) {
     return call[2] ? call.write(call[2], std::array<uint64_t, 4>{}) : 0;
   case SYS_rt_sigprocmask:
     return call[2] ? call.write(call[2], uint64_t{0}) : 0;
+  case SYS_sigaltstack:
+    return call[1] ? call.write(call[1], stack_t{nullptr, SS_DISABLE, 0}) : 0;
   case SYS_tgkill:
     if (call[2] == SIGABRT)
       throw Error("the program aborted");

@@ -20,7 +20,6 @@ public:
   Scheduler scheduler;
   Files files;
   std::optional<int> exitStatus;
-  bool hasReceivers() const { return receivers > 0; }
 
 private:
   Answer handleMemory(const Call &call);

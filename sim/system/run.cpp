@@ -46,6 +46,8 @@ private:
 Run::Run(const Setup &setup, Input &input)
     : setup(setup), interval(setup.config.cyclesIn(setup.intervalNs)),
       machine(setup.program, setup.config, setup.strategy, setup.seed), kernel(machine, input) {
+  kernel.files.output = Transcript(setup.output);
+  kernel.files.errors = Transcript(setup.errors);
   Memory &memory = machine.guest.memory;
   memory.map({layout::stubs, pageBytes}, PROT_READ | PROT_EXEC);
   memory.map({layout::tickCount, pageBytes}, PROT_READ | PROT_WRITE);
@@ -85,7 +87,12 @@ void Run::tick(const Thread &thread) {
     throw Error("interrupts leave the program no time; give a longer --interval");
   if (setup.ticker == Ticker::TimerCore)
     machine.send(post(machine, thread.interrupts.descriptor, 0), machine.now);
-  machine.at(machine.now + interval, [this, &thread] { tick(thread); });
+  // While the whole program sleeps, further ticks would only coalesce with this one.
+  const Cycle idle = thread.state == Thread::State::Running
+                         ? 0
+                         : std::min(machine.nextEvent(), farthest) - machine.now;
+  machine.at(machine.now + std::max(idle - idle % interval, interval),
+             [this, &thread] { tick(thread); });
 }
 
 void Run::startTicks(Thread &thread) {
@@ -108,8 +115,9 @@ bool Run::callNudgeEvery(Thread &thread) {
   }
   const uint64_t function = setup.program.find("nudge_every");
   if (!function)
-    throw Error("'" + setup.program.path() +
-                "' has no nudge_every; link it with nudge-cc -static -u nudge_every");
+    throw Error(
+        "'" + setup.program.path() +
+        "' has no nudge_every; link it with nudge-cc -static -u nudge_every, and do not strip it");
   atMain = thread.context;
   registers.set(reg::rsp, registers.get(reg::rsp) - 16);
   machine.store(registers.get(reg::rsp), thread.context.pc);

@@ -24,6 +24,8 @@ struct Setup {
   uint64_t intervalNs;
   uint64_t seed;
   uint64_t tracedInterrupt; ///< From 1, or 0 for none.
+  std::FILE *output;        ///< Where to show these streams as they are written, or null.
+  std::FILE *errors;
 };
 
 struct Outcome {
@@ -32,8 +34,8 @@ struct Outcome {
   uint64_t simulatedInstructions = 0; ///< Outside the measured part too.
   bool hasOwnHandler = false;
   int status = 0;
-  std::string output;
-  std::string errors;
+  Transcript output;
+  Transcript errors;
   std::optional<Trace> trace;
   std::string failure; ///< Why the run did not reach its end, or empty.
 };

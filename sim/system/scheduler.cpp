@@ -93,6 +93,7 @@ void Scheduler::switchIn(Thread &thread, unsigned core) {
   thread.core = core;
   seats[core].thread = &thread;
   Core &target = machine.core(core);
+  thread.interrupts.switchedInAt = machine.now;
   target.state = thread.interrupts;
   target.start(thread.context, machine.config.switch_cycles);
   startSlice(core, machine.now + machine.config.switch_cycles);

@@ -17,7 +17,8 @@ constexpr const char *usage = R"(usage: nudge sim [OPTIONS] PROGRAM [ARGS]
 
 Runs a static x86-64 program on a simulated out-of-order core, once without interrupts and once for
 each mechanism, and compares the runs. A program that makes its own interrupts with <nudge/xui.h>
-runs under flush, drain and track.
+runs under flush, drain and track. To compare safepoints or probes, build PROGRAM with the same
+compiler: nudge-cc -static -fnudge-mode=none.
 
 Mechanisms:
   flush       another core sends a user interrupt, and the pipeline is flushed, as on Intel's cores
@@ -30,7 +31,7 @@ Mechanisms:
 Options:
   --interval TIME     between interrupts (default: 5us)
   --mechanisms A,B    only these, or 'none'
-  --safepoints FILE   the program, built with safepoints
+  --safepoints FILE   the program, built with nudge-cc -static -fnudge-mode=safepoint
   --probes FILE       the program, built with nudge-cc -static -u nudge_every
   --json              write the report as JSON
   --picture FILE      draw the pipeline around one interrupt, as SVG
@@ -148,12 +149,6 @@ std::vector<Mechanism> choose(const Options &options) {
   return chosen;
 }
 
-void print(std::FILE *stream, const std::string &bytes) {
-  if (std::fwrite(bytes.data(), 1, bytes.size(), stream) != bytes.size() ||
-      std::fflush(stream) != 0)
-    throw Error(std::string("cannot write the report: ") + std::strerror(errno));
-}
-
 Comparison compare(const Options &options) {
   const std::vector<Mechanism> chosen = choose(options);
   const Program plain(options.command.front());
@@ -162,18 +157,22 @@ Comparison compare(const Options &options) {
     builds.emplace(mechanism, path);
 
   Comparison comparison{plain.path(), options.config, options.intervalNs, options.seed};
+  for (const auto &[mechanism, build] : builds)
+    comparison.mixesCompilers |= build.namesClang() && !plain.namesClang();
   Input input;
   const auto add = [&](const Mechanism &mechanism) {
     const auto build = builds.find(mechanism.name);
-    Outcome outcome = run({build == builds.end() ? plain : build->second, options.command,
-                           options.config, mechanism.strategy, mechanism.ticker, options.intervalNs,
-                           options.seed, options.picture ? options.pictureAt : 0},
-                          input);
     // What the program prints is shown once, and again if it may explain a failure.
     const bool isFirst = comparison.results.empty();
-    if (isFirst || !outcome.failure.empty()) {
-      print(stdout, options.json ? "" : outcome.output);
-      print(stderr, outcome.errors);
+    Outcome outcome = run({build == builds.end() ? plain : build->second, options.command,
+                           options.config, mechanism.strategy, mechanism.ticker, options.intervalNs,
+                           options.seed, options.picture ? options.pictureAt : 0,
+                           isFirst && !options.json ? stdout : nullptr, isFirst ? stderr : nullptr},
+                          input);
+    if (!isFirst &&
+        (!outcome.failure.empty() || outcome.status != comparison.results[0].outcome.status)) {
+      print(stdout, options.json ? "" : outcome.output.tail());
+      print(stderr, outcome.errors.tail());
     }
     if (!outcome.failure.empty())
       throw Error((isFirst ? "" : format("under %s: ", mechanism.name)) + outcome.failure);
@@ -200,6 +199,11 @@ Comparison compare(const Options &options) {
   return comparison;
 }
 
+void save(const std::string &path, const std::string &bytes, std::ios::openmode mode) {
+  if (!(std::ofstream(path, mode) << bytes << std::flush))
+    throw Error("cannot write '" + path + "': " + std::strerror(errno));
+}
+
 int simulate(const Options &options) {
   if (options.help || options.printConfig) {
     print(stdout, options.help ? usage : options.config.text());
@@ -207,28 +211,22 @@ int simulate(const Options &options) {
   }
   if (options.command.empty())
     throw Error("no program to run; usage: nudge sim [OPTIONS] PROGRAM [ARGS]");
-  std::ofstream picture;
-  const auto checkPicture = [&] {
-    if (!picture.flush())
-      throw Error("cannot write '" + options.picture.value_or("") + "': " + std::strerror(errno));
-  };
-  // A bad path should not cost the user a run.
-  if (options.picture) {
-    picture.open(*options.picture);
-    checkPicture();
-  }
+  // A bad path should not cost the user a run, nor a bad run the file.
+  if (options.picture)
+    save(*options.picture, "", std::ios::app);
 
   const Comparison comparison = compare(options);
-  const bool follows = !comparison.results.front().outcome.output.empty();
+  const bool follows = comparison.results.front().outcome.output.size() > 0;
   print(stdout, options.json ? asJson(comparison) : (follows ? "\n" : "") + asTable(comparison));
+  for (const std::string &caveat : caveats(comparison))
+    print(stderr, "nudge sim: note: " + caveat + "\n");
   if (options.picture) {
     const std::string svg = asPicture(comparison);
     if (svg.empty())
       throw Error(format("no run had %lu hardware interrupts, so there is no picture; see "
                          "--picture-at and --interval",
                          options.pictureAt));
-    picture << svg;
-    checkPicture();
+    save(*options.picture, svg, std::ios::trunc);
   }
   for (const auto &[mechanism, outcome] : comparison.results)
     if (outcome.status != 0) {

@@ -2,6 +2,8 @@
 
 #include <llvm/Support/JSON.h>
 
+#include <ranges>
+
 namespace nudge::sim {
 namespace {
 
@@ -82,7 +84,8 @@ void writeRun(llvm::json::OStream &json, const Comparison &comparison, const Res
   });
   json.attribute("simulated_instructions", outcome.simulatedInstructions);
   json.attribute("status", outcome.status);
-  json.attribute("output", text(outcome.output));
+  json.attribute("output_bytes", outcome.output.size());
+  json.attribute("output", text(outcome.output.tail()));
 }
 
 } // namespace
@@ -109,6 +112,30 @@ std::string asTable(const Comparison &comparison) {
   return table +
          "\nCosts and latencies are in cycles. Latency is the median, from the interrupt's\n"
          "arrival at the core to the jump to its handler.\n";
+}
+
+std::vector<std::string> caveats(const Comparison &comparison) {
+  std::vector<std::string> found;
+  const auto note = [&](const char *what, auto applies) {
+    std::string names;
+    for (const Result &result : comparison.results | std::views::drop(1))
+      if (applies(result.outcome))
+        names += (names.empty() ? "" : ", ") + result.mechanism;
+    if (!names.empty())
+      found.push_back("under " + names + ", " + what);
+  };
+  if (comparison.makesOwnInterrupts())
+    return found;
+  if (comparison.mixesCompilers)
+    found.emplace_back("the builds come from different compilers, whose difference counts as a "
+                       "cost; build the plain one with nudge-cc -fnudge-mode=none");
+  note("the program's output was not the one shown, so it may have done other work",
+       [&](const Outcome &it) { return !it.output.matches(comparison.results[0].outcome.output); });
+  const Cycle interval = comparison.config.cyclesIn(comparison.intervalNs);
+  note("most intervals had no interrupt: only the main thread takes them, while it runs, and "
+       "safepoints and probes reach only code that was built with them",
+       [&](const Outcome &it) { return it.stats.delivered + 1 < it.cycles / interval / 2; });
+  return found;
 }
 
 std::string asJson(const Comparison &comparison) {

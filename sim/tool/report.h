@@ -16,6 +16,7 @@ struct Comparison {
   Config config;
   uint64_t intervalNs = 0;
   uint64_t seed = 0;
+  bool mixesCompilers = false;
   /// The first has no interrupts, unless the program makes its own.
   std::vector<Result> results{};
 
@@ -24,6 +25,9 @@ struct Comparison {
 
 std::string asTable(const Comparison &comparison);
 std::string asJson(const Comparison &comparison);
+
+/// Reasons to doubt the comparison, a sentence each.
+std::vector<std::string> caveats(const Comparison &comparison);
 
 /// An SVG with a panel for each run that reached its traced interrupt. Empty if none did.
 std::string asPicture(const Comparison &comparison);

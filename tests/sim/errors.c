@@ -3,6 +3,7 @@
 // DEFINE: %{fails} = not nudge sim 2>&1
 // RUN: %{fails} %t avx | grep "error: unsupported instruction: 'vaddps %%xmm0, %%xmm1, %%xmm2' at 0x.* in main"
 // RUN: %{fails} %t movbe | grep "unsupported instruction: 'movbel"
+// RUN: %{fails} %t x87 | grep "unsupported instruction: 'fyl2x'"
 // RUN: %{fails} %t socket | grep "unsupported system call socketpair (53) at"
 // RUN: %{fails} %t fork | grep "unsupported system call clone (56) for a new process"
 // RUN: %{fails} %t exec | grep "mmap (9) with PROT_EXEC"
@@ -52,6 +53,7 @@ int main(int argc, char **argv) {
   static sem_t never;
   CASE("avx") __asm__ volatile("vaddps %xmm0, %xmm1, %xmm2");
   CASE("movbe") __asm__ volatile("movbe (%rsp), %eax");
+  CASE("x87") __asm__ volatile("fld1; fld1; fyl2x");
   CASE("socket") socketpair(AF_UNIX, SOCK_STREAM, 0, (int[2]){0});
   CASE("fork") fork();
   CASE("exec") return !mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
