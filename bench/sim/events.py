@@ -1,4 +1,4 @@
-"""Event-level models, fed with costs that the core model measured: figures 6 and 7."""
+"""A formula for figure 6 and an event-level model for figure 7, with the core model's costs."""
 
 import math
 import random

@@ -12,6 +12,7 @@ from bench.targets import Target
 
 CORE = "core model"
 EVENTS = "event-level model"
+FORMULA = "formula"
 _TOLERANCE = 0.25
 
 
@@ -143,9 +144,9 @@ def figure_6(results: Results, send_cycles: float) -> None:
     }
     lines |= {"timer": [0] * len(cores), "probes": [0] * len(cores)}
     axes = "Cores interrupted", "Use of the timer's core (%)", cores
-    results.panels.append(Panel(f"Figure 6: a timer core ({EVENTS})", *axes, lines))
+    results.panels.append(Panel(f"Figure 6: a timer core ({FORMULA})", *axes, lines))
     pair = Pair("cores for one spinning timer core", events.cores_per_timer(send_cycles), 22)
-    results.tables.append(pair_table(f"Figure 6 at 5 us ({EVENTS})", "paper", [pair]))
+    results.tables.append(pair_table(f"Figure 6 at 5 us ({FORMULA})", "paper", [pair]))
 
 
 def figure_7(results: Results, costs: dict[str, events.Preemption]) -> None:
