@@ -20,6 +20,11 @@ enum {
    * comes from a thread that needs the searcher's core.
    */
   MOST_MISSES = 16,
+  /*
+   * A core that has slept may take 100 us to wake, above all in a virtual machine. So a search that
+   * succeeds doubles the next, this many times at most, and one that fails halves it.
+   */
+  MOST_DOUBLINGS = 3,
   /* Between looks at other workers' queues, each of which costs them a cache miss. */
   LOOK_NS = 2000,
   /* Often a task wakes another and then waits. A lone task is left to its worker for this long. */
@@ -126,9 +131,14 @@ static bool search_until(struct nudge_worker *worker, uint64_t until) {
 /* The search that follows running out of tasks. */
 static bool search_first(struct nudge_worker *worker) {
   bool brief = worker->misses >= MOST_MISSES && worker->misses % MOST_MISSES;
-  uint64_t until = worker->now + (brief ? 0 : nudge_ns_to_ticks(SEARCH_NS));
+  uint64_t until =
+      worker->now + (brief ? 0 : nudge_ns_to_ticks((uint64_t)SEARCH_NS << worker->doublings));
   bool found = search_until(worker, until);
   worker->misses = found && nudge_is_before(worker->now, until) ? 0 : worker->misses + 1;
+  if (worker->misses)
+    worker->doublings -= worker->doublings > 0;
+  else
+    worker->doublings += worker->doublings < MOST_DOUBLINGS;
   return found;
 }
 

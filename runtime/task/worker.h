@@ -88,7 +88,8 @@ struct nudge_worker {
   struct nudge_context home;
   struct nudge_cache cache;
   uint64_t next_id;
-  unsigned misses; /* Searches in a row that found nothing in time. */
+  unsigned misses;    /* Searches in a row that found nothing in time. */
+  unsigned doublings; /* Of the length of the next search. */
   struct nudge_tally tally;
 
   struct nudge_run_queue fresh; /* Tasks that are new, woken, yielding or reprieved. */
