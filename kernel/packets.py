@@ -4,6 +4,7 @@
 import struct
 import time
 
+from bench.process import BenchError
 from kernel.machine import Machine, Report, reports
 
 _PORT = 7000
@@ -13,6 +14,7 @@ _ADDRESSES = bytes([10, 0, 0, 1, 10, 0, 0, 2])
 _ETHERNET = bytes.fromhex("525400123456 020000000001 0800")
 _UDP = 17
 _PACKETS_PER_ANSWER = 64
+_MOST_FLOODS = 12
 _WINDOW = 3 * _PACKETS_PER_ANSWER
 
 
@@ -66,9 +68,12 @@ def _send_steadily(machine: Machine, program: str, milliseconds: int, gap_ns: in
 
 
 def flood(machine: Machine, program: str, milliseconds: int, rate: int) -> Report:
-    """Sends about `rate` packets in a second of the guest's time. Trials find the gap for that."""
+    """Sends `rate` packets in a second of the guest's time, within 15%. Trials find the gap."""
     gap_ns = 1_000_000
-    for length in (milliseconds // 8, milliseconds // 8, milliseconds):
+    for length in [milliseconds // 8] * 2 + [milliseconds] * _MOST_FLOODS:
         report = _send_steadily(machine, program, length, gap_ns)
-        gap_ns = round(gap_ns * report["packets"] / (report["ns"] / 1e9 * rate))
-    return report
+        share = report["packets"] / (report["ns"] / 1e9 * rate)
+        if length == milliseconds and abs(share - 1) <= 0.15:
+            return report
+        gap_ns = round(gap_ns * min(max(share, 0.25), 4))
+    raise BenchError(f"the host is too busy to send a steady {rate} packets a second")

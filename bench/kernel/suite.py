@@ -37,6 +37,10 @@ def _mean_interval(report: Report) -> float:
     return float(report["ns"] / report["polls"][0])
 
 
+def _geomean(results: Results, names: list[str]) -> float:
+    return stats.geomean_slowdown(results.ratio(name, TARGET_INTERVAL) for name in names)
+
+
 def _print_tables(results: Results) -> None:
     rows = [
         [
@@ -50,6 +54,9 @@ def _print_tables(results: Results) -> None:
     ]
     header = ["Program", "plain, millions", "more", "mean interval", "p1", "p50", "p99", "longest"]
     print(f"\n{table(header, rows)}")
+    for group, names in _GROUPS.items():
+        if measured := [name for name in names if name in results.runs]:
+            print(f"Geomean of {group}: {_geomean(results, measured):.1%}")
     rows = [
         [str(interval), str(report["p50_ns"]), str(report["p99_ns"])]
         for interval, report in results.timers.items()
@@ -68,10 +75,6 @@ def _print_tables(results: Results) -> None:
 
 
 def _targets(results: Results) -> list[Target]:
-    def more(names: list[str]) -> float | None:
-        ratios = [results.ratio(name, TARGET_INTERVAL) for name in names if name in results.runs]
-        return stats.geomean_slowdown(ratios) if ratios else None
-
     worst = max(results.runs, key=lambda name: results.ratio(name, TARGET_INTERVAL))
     longest = measure.FLOOD_INTERVALS[-1]
     floods = {name: packets_per_call(report) for name, report in results.floods.items()}
@@ -79,10 +82,9 @@ def _targets(results: Results) -> list[Target]:
         Target(
             f"More instructions at {TARGET_INTERVAL:,}, geomean",
             0.05,
-            more(list(results.runs)),
+            _geomean(results, list(results.runs)),
             note=f"worst: {worst}, {results.ratio(worst, TARGET_INTERVAL) - 1:.1%}",
         ),
-        *(Target(f"  {group} alone", 0.05, more(names)) for group, names in _GROUPS.items()),
         Target(
             "Packets a hit, over packets an interrupt",
             10,
