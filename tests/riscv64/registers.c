@@ -8,8 +8,7 @@
 
 #define EACH_10(F, tens)                                                                           \
   F(tens##0)                                                                                       \
-  F(tens##1) F(tens##2) F(tens##3) F(tens##4) F(tens##5) F(tens##6) F(tens##7) F(tens##8)          \
-      F(tens##9)
+  F(tens##1) F(tens##2) F(tens##3) F(tens##4) F(tens##5) F(tens##6) F(tens##7) F(tens##8) F(tens##9)
 #define EACH_20(F) EACH_10(F, ) EACH_10(F, 1)
 #define EACH_30(F) EACH_20(F) EACH_10(F, 2)
 
@@ -31,15 +30,19 @@ static void dirty(void *arg) {
 #define DIRTY_FLOAT(n) __asm__ volatile("fmv.d.x f" #n ", zero" ::: "f" #n);
 #define DIRTY_INTEGER(n) __asm__ volatile("li x" #n ", -1" ::: "x" #n);
   EACH_30(DIRTY_FLOAT)
-  DIRTY_FLOAT(30) DIRTY_FLOAT(31)
+  DIRTY_FLOAT(30)
+  DIRTY_FLOAT(31)
 #ifdef __riscv_vector
 #define DIRTY_VECTOR(n)                                                                            \
   __asm__ volatile("vsetivli zero, 16, e8, m1, ta, ma; vmv.v.i v" #n ", -1" ::                     \
                        : "v" #n, "vl", "vtype");
-      EACH_30(DIRTY_VECTOR) DIRTY_VECTOR(30) DIRTY_VECTOR(31)
+  EACH_30(DIRTY_VECTOR)
+  DIRTY_VECTOR(30)
+  DIRTY_VECTOR(31)
 #endif
-          EACH_10(DIRTY_INTEGER, 1) EACH_10(DIRTY_INTEGER, 2) DIRTY_INTEGER(30)
-              DIRTY_INTEGER(31) __asm__ volatile("fsrmi 1; fsflagsi 0x1f");
+  EACH_10(DIRTY_INTEGER, 1)
+  EACH_10(DIRTY_INTEGER, 2)
+  DIRTY_INTEGER(30) DIRTY_INTEGER(31) __asm__ volatile("fsrmi 1; fsflagsi 0x1f");
 }
 
 #define LAST(v) (v)
