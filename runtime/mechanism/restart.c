@@ -13,15 +13,29 @@ static bool is_syscall(const uint8_t *code) {
   return code[0] == 0x0f && code[1] == 0x05;
 }
 
+/* A REX prefix with its lowest bit set makes an instruction for eax one for r8d. */
+static bool is_for_r8(const uint8_t *opcode) {
+  return (opcode[-1] & 0xf1) == 0x41;
+}
+
 /* glibc sets eax last, or before a few loads of arguments from the stack. Else returns -1. */
 static long number_before(const uint8_t *code) {
-  enum { MOV_EAX = 0xb8, LOAD = 0x8b, REX_W = 0x48, FROM_STACK = 0x44, NOT_REGISTER = 0xc7 };
+  enum {
+    MOV_EAX = 0xb8,
+    LOAD = 0x8b,
+    REX_W = 0x48,
+    REX_R = 0x44,
+    FROM_STACK = 0x44,
+    NOT_REGISTER = 0xc7
+  };
   for (;; code -= code[-5] == REX_W ? 5 : 4) {
     if (code[-5] == MOV_EAX && !code[-2] && !code[-1])
-      return code[-4] | code[-3] << 8;
+      return is_for_r8(code - 5) ? -1 : code[-4] | code[-3] << 8;
     if (memcmp(code - 2, "\x31\xc0", 2) == 0) /* xor %eax, %eax */
-      return 0;
+      return is_for_r8(code - 2) ? -1 : 0;
     if (code[-4] != LOAD || (code[-3] & NOT_REGISTER) != FROM_STACK || code[-2] != 0x24)
+      return -1;
+    if (code[-3] == FROM_STACK && (code[-5] & 0xf4) != REX_R) /* It loads the number itself. */
       return -1;
   }
 }

@@ -67,6 +67,10 @@ static bool is_system(uintptr_t address) {
   return false;
 }
 
+static bool is_unwinder(uintptr_t address) {
+  return address - unwinder.code.start < unwinder.code.bytes;
+}
+
 static bool is_among(uintptr_t function, const uintptr_t *functions, size_t count) {
   while (count && functions[count - 1] != function)
     count--;
@@ -207,8 +211,7 @@ static _Unwind_Reason_Code look_at(struct _Unwind_Context *frame, void *arg) {
   uintptr_t sp = unwinder.cfa(frame);
   bool is_base = function == (uintptr_t)nudge_task_run;
   /* The unwinder overwrites its own frames as it hands an exception over. */
-  bool is_dead_end = walk->interruptions > 1 || pc == (uintptr_t)nudge_detour ||
-                     pc - unwinder.code.start < unwinder.code.bytes;
+  bool is_dead_end = walk->interruptions > 1 || pc == (uintptr_t)nudge_detour || is_unwinder(pc);
   if (!is_dead_end && !is_base && (is_system(pc) || function == code.entry)) {
     walk->innermost = walk->innermost ? walk->innermost : function;
     walk->outermost = function;
@@ -239,8 +242,23 @@ static uintptr_t find_last_suspect(uintptr_t sp, uintptr_t top) {
   return 0;
 }
 
+/*
+ * Once a program has registered code that it made, the unwinder takes a lock, and calls malloc with
+ * it. A walk from in there would wait for itself.
+ */
+static bool may_be_unwinding(const struct nudge_async_frame *frame, uintptr_t top) {
+  enum { DEEPEST_CALL_BYTES = 512, PAGE_BYTES = 4096 };
+  uintptr_t end = top ? top : (frame->sp | (PAGE_BYTES - 1)) + 1;
+  for (uintptr_t at = frame->sp; at < end && at - frame->sp < DEEPEST_CALL_BYTES; at += sizeof at)
+    if (is_unwinder(*(const uintptr_t *)at))
+      return true;
+  return is_unwinder(frame->pc);
+}
+
 bool nudge_system_is_absent(const struct nudge_async_frame *frame, uintptr_t **return_slot) {
   struct walk walk = {.top = top_of_own_stack(frame->sp), .began_in_system = is_system(frame->pc)};
+  if (walk.began_in_system && may_be_unwinding(frame, walk.top))
+    return false;
   walk.last_suspect = find_last_suspect(frame->sp, walk.top);
   if (!walk.began_in_system && !walk.last_suspect)
     return true;

@@ -13,6 +13,7 @@
 #include <sys/epoll.h>
 #include <sys/select.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
 static bool stop;
 static volatile sig_atomic_t caught[NSIG];
@@ -47,6 +48,23 @@ static void wait_in_every_way(void) {
   struct timespec end = {(time_t)(due / (1000 * MS)), (long)(due % (1000 * MS))};
   EXPECT(sem_clockwait(&semaphore, CLOCK_MONOTONIC, &end) == -1 && errno == ETIMEDOUT);
   EXPECT(close(epoll) == 0 && close(pair[0]) == 0 && close(pair[1]) == 0);
+}
+
+/* A ppoll whose last instruction would set eax, but for its first byte. It may end early. */
+#define EXPECT_RAW_WAIT(last)                                                                      \
+  do {                                                                                             \
+    long result = SYS_ppoll;                                                                       \
+    struct timespec time = {.tv_nsec = (long)MS};                                                  \
+    __asm__ volatile("xor %%r10d, %%r10d; " last "; syscall"                                       \
+                     : "+a"(result)                                                                \
+                     : "D"(-1L), "S"(0L), "d"(&time)                                               \
+                     : "rcx", "r8", "r10", "r11", "cc", "memory");                                 \
+    EXPECT(result == 0 || result == -EINTR);                                                       \
+  } while (0)
+
+static void wait_without_libc(void) {
+  EXPECT_RAW_WAIT("mov $8, %%r8d");
+  EXPECT_RAW_WAIT("xor %%r8d, %%r8d");
 }
 
 static bool interrupted_wait;
@@ -85,8 +103,10 @@ static void send_urgent(void) {
 static void first(void *arg) {
   (void)arg;
   nudge_task *rival = spawn(spin_until, &stop);
-  for (int round = 0; round < 5; round++)
+  for (int round = 0; round < 5; round++) {
     wait_in_every_way();
+    wait_without_libc();
+  }
   own_signal_interrupts();
   set_flag(&stop);
   join(rival);
