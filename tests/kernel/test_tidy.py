@@ -5,8 +5,9 @@ import shlex
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 from bench.process import output
-from kernel import module
 from kernel.linux import HERE, Places
 from kernel.machine import Setup
 
@@ -26,19 +27,20 @@ def tidy(source: Path, objects: Path, folder: Path) -> None:
     output("clang-tidy-22", "--quiet", source, "--", *flags, cwd=folder)
 
 
-def test_tidy(places: Places, riscv64: Setup) -> None:
-    module.build(places)
-    kernel = places.work / "polled"
-    (headers,) = places.work.glob("debian-x86_64/usr/src/*-cloud-amd64")
-    jobs = [
-        (source, *where)
-        for pattern, *where in [
-            ("common/*.c", kernel / "arch/riscv/nudge", kernel),
-            ("riscv64/*.c", kernel / "arch/riscv/nudge", kernel),
-            ("x86_64/*.c", places.work / "module", headers),
-        ]
-        for source in HERE.glob(pattern)
-    ]
-    assert jobs
+def tidy_all(part: str, objects: Path, folder: Path) -> None:
+    sources = list((HERE / part).glob("*.c"))
+    assert sources
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda job: tidy(*job), jobs))
+        list(pool.map(lambda source: tidy(source, objects, folder), sources))
+
+
+@pytest.mark.parametrize("part", ["common", "riscv64"])
+def test_tidy_riscv64(places: Places, riscv64: Setup, part: str) -> None:
+    kernel = places.work / "polled"
+    tidy_all(part, kernel / "arch/riscv/nudge", kernel)
+
+
+@pytest.mark.full
+def test_tidy_x86_64(places: Places, x86_64: Setup) -> None:
+    (headers,) = places.work.glob("debian-x86_64/usr/src/*-cloud-amd64")
+    tidy_all("x86_64", places.work / "module", headers)
