@@ -84,7 +84,7 @@ class Machine:
 
     def __exit__(self, *_: object) -> None:
         self.qemu.kill()
-        self.qemu.wait()
+        self.qemu.wait(PATIENCE_S)
         self.wire.close()
         self._console.close()
 

@@ -38,9 +38,17 @@ static long call_down(struct file *file, unsigned int command, unsigned long arg
   return error;
 }
 
+/* A thread that closes the device may be unable to open it again, and then cannot call down. */
+static int unmask_closer(struct file *file, fl_owner_t owner) {
+  struct nudge_downcall unused = {};
+  nudge_arch_downcall(&unused, false);
+  return 0;
+}
+
 static const struct file_operations operations = {
     .owner = THIS_MODULE,
     .open = open_device,
+    .flush = unmask_closer,
     .mmap = map_device,
     .unlocked_ioctl = call_down,
 };

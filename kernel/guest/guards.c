@@ -13,29 +13,81 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static volatile bool has_rung;
 
-static void ring(int number) {
+NUDGE_NO_PROBES static void ring(int number) {
   (void)number;
   has_rung = true;
 }
 
 /* The signal is from a timer on this CPU, so it comes only once interrupts do. */
+NUDGE_NO_PROBES static void spin_until_alarm(bool in_kernel) {
+  TRY(sigaction(SIGALRM, &(struct sigaction){.sa_handler = ring}, NULL));
+  has_rung = false;
+  ualarm(10000, 0);
+  while (!has_rung)
+    if (in_kernel)
+      getppid();
+}
+
 NUDGE_NO_PROBES void stall(long unused) {
   (void)unused;
-  TRY(sigaction(SIGALRM, &(struct sigaction){.sa_handler = ring}, NULL));
   EXPECT(polled_status() == 0);
   begin();
-  while (polled_status() == 0) {
-    has_rung = false;
-    ualarm(10000, 0);
-    while (!has_rung)
-      ;
-  }
+  while (polled_status() == 0)
+    spin_until_alarm(false);
   end("\"rung\": %d", has_rung);
+}
+
+/* It makes no downcall after the revocation, so only a hit in the kernel can unmask it. */
+NUDGE_NO_PROBES void revoked(long unused) {
+  (void)unused;
+  static const char path[] = "/bin/work";
+  int file = open(PARAMETERS "revoke", O_WRONLY);
+  TRY(file);
+  begin();
+  EXPECT(polled_status() == 0);
+  TRY(write(file, path, strlen(path)));
+  spin_until_alarm(true);
+  spin_until_alarm(false);
+  end("\"rung\": %d", has_rung);
+}
+
+void lockout(long unused) {
+  (void)unused;
+  struct rlimit limit;
+  TRY(getrlimit(RLIMIT_NOFILE, &limit));
+  begin();
+  EXPECT(polled_status() == 0);
+  TRY(setrlimit(RLIMIT_NOFILE, &(struct rlimit){STDERR_FILENO + 1, limit.rlim_max}));
+  closefrom(STDERR_FILENO + 1);
+  int meanwhile = polled_status();
+  spin_until_alarm(false);
+  TRY(setrlimit(RLIMIT_NOFILE, &limit));
+  end("\"meanwhile\": %d", meanwhile);
+}
+
+/* A thread goes on polling a slot for as long as it is shown as the owner. */
+void migrate(long count) {
+  int device = open("/dev/" NUDGE_DEVICE_NAME, O_RDONLY);
+  TRY(device);
+  const volatile struct nudge_slot *slots =
+      mmap(NULL, NUDGE_DEVICE_BYTES, PROT_READ, MAP_SHARED, device, 0);
+  EXPECT(slots != MAP_FAILED);
+  uint32_t self = gettid();
+  long stale = 0;
+  run_on(0);
+  begin();
+  for (int i = 0; i < count; i++) {
+    EXPECT(polled_status() == 0);
+    run_on((i + 1) % 2);
+    stale += slots[i % 2].owner == self;
+  }
+  end("\"stale\": %ld", stale);
 }
 
 static int status_of(pid_t child) {

@@ -51,6 +51,9 @@ void disk(long blocks);
 void udp(long count);
 void flood(long milliseconds);
 void stall(long unused);
+void revoked(long unused);
+void lockout(long unused);
+void migrate(long count);
 void refusals(long unused);
 void family(long unused);
 

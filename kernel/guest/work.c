@@ -26,6 +26,9 @@ static const struct {
     {"udp", udp, "check N numbered packets"},
     {"flood", flood, "count packets for N ms"},
     {"stall", stall, "stop polling, until the watchdog acts"},
+    {"revoked", revoked, "revoke its own grant, and stop polling"},
+    {"lockout", lockout, "close the device, with no room to open it again"},
+    {"migrate", migrate, "between two CPUs, N times"},
     {"refusals", refusals, "check that the device shows no more than it should"},
     {"family", family, "check threads, children, faults and closed descriptors"},
 };

@@ -100,6 +100,8 @@ void nudge_switch_to(struct task_struct *next) {
   /* A kernel thread polls the deadline, and is content with either timer. */
   if (!(next->flags & PF_KTHREAD))
     prepare_for(hart, next);
+  else /* The owner may run next on another hart, and must then find that this slot is not its. */
+    WRITE_ONCE(this_slot()->owner, 0);
 }
 
 void nudge_set_polled(bool polled) {
@@ -207,6 +209,9 @@ static void ask_for_report(struct nudge_hart *hart) {
 asmlinkage noinstr void nudge_hit(unsigned long address) {
   local_irq_disable();
   serve(address, SR_PP);
+  /* This hit has put the watchdog off, and the program may never call down again. */
+  if (current_thread_info()->nudge_polled && !nudge_is_granted())
+    nudge_set_polled(false);
   ask_for_report(this_hart());
   set_budget(this_hart()->pace.budget);
   local_irq_enable();

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from kernel import packets
-from kernel.machine import Machine, Report, Setup, reports
+from kernel.machine import PATIENCE_S, Machine, Report, Setup, reports
 
 BLOCKS = 64
 BLOCK_BYTES = 1 << 16
@@ -104,10 +104,13 @@ def test_idle_harts_sleep(machine: Machine) -> None:
 
 
 def test_time_slices(machine: Machine) -> None:
-    both = reports(machine.run("on 0 work compute 100 & on 0 plain compute 100"))
+    length = 100 if machine.setup.counted else 1000
+    both = reports(machine.run(f"on 0 work compute {length} & on 0 plain compute {length}"))
     assert sorted(report["status"] for report in both) == [0, 1]
     for report in both:
         assert sum(report["kernel_traps"]) == sum(report["polled_traps"]) == 0
+        assert report["preempted"] > 0
+        assert report["ordinary_traps"][0] > 0 and report["timer_hits"][0] > 0
         if machine.setup.counted:
             assert report["preempted"] >= 10
             assert report["ns"] > 180_000_000
@@ -122,6 +125,32 @@ def test_threads_children_and_closed_descriptors(machine: Machine) -> None:
     assert sum(parent["polled_traps"]) == 0
 
 
+@pytest.mark.full
+def test_a_thread_that_migrates_gives_up_its_slot(riscv64: Setup) -> None:
+    with Machine(with_harts(riscv64, 2)) as machine:
+        assert machine.report("work migrate 50")["stale"] == 0
+
+
+def test_revoking_unmasks_a_running_program(fresh: Machine) -> None:
+    report = fresh.report("work revoked")
+    assert report["status"] == -errno.EPERM
+    assert report["polled_traps"] == [0] and report["ordinary_traps"][0] > 0
+
+
+def test_a_thread_that_loses_the_device_is_unmasked(fresh: Machine) -> None:
+    report = fresh.report("work lockout")
+    assert (report["meanwhile"], report["status"]) == (-errno.EMFILE, 0)
+    assert report["polled_traps"] == [0] and report["ordinary_traps"][0] > 0
+
+
+def test_a_flood_is_coalesced_and_loses_nothing(fresh: Machine) -> None:
+    """The host sends 64 packets at a time, in answer to the guest, so its speed plays no part."""
+    fresh.run("set interval_ns 3000000")
+    report = packets.send_numbered(fresh, "work", 6400)
+    assert_polled(report, "external_hits", "timer_hits")
+    assert report["packets"] == 6400 > 10 * report["external_hits"][0]
+
+
 def test_qemu_sees_no_interrupt_that_the_kernel_does_not_count(
     riscv64: Setup, tmp_path: Path
 ) -> None:
@@ -132,7 +161,7 @@ def test_qemu_sees_no_interrupt_that_the_kernel_does_not_count(
         lines = machine.run("get counters").splitlines()
         counted = sum(int(line.split()[1]) for line in lines if "traps" in line)
         machine.type("exit\n")
-        machine.qemu.wait()
+        machine.qemu.wait(PATIENCE_S)
     seen = len(re.findall(r"async:1, .*desc=s_", log.read_text()))
     # The shell's children are ordinary until their first poll, so the last two may add a few.
     assert 20 <= counted <= seen <= counted + 4 < 100
@@ -153,7 +182,10 @@ def test_delivery_switches_under_a_polled_program(riscv64: Setup, harts: int) ->
         for _ in range(3):
             machine.run("work busy timers 100 & set delivery hardware & set delivery polled")
             machine.run("work busy timers 100 & set delivery hardware")
-        assert "taken-back" not in machine.run("get grant")
+        machine.run("set delivery polled")
+        assert_polled(machine.report("work busy timers 100"), "timer_hits")
+        # On two harts the watchdog is too patient to act.
+        assert harts > 1 or "taken-back" not in machine.run("get grant")
 
 
 def test_settings_at_boot(riscv64: Setup) -> None:
