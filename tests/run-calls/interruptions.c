@@ -204,14 +204,22 @@ static void shutdowns(void) {
 
 enum ending { CLOSE, DUP2, FCLOSE, FREOPEN, SYSCALL, ENDINGS };
 
+static FILE *stream_of(int fd, const char *mode) {
+  FILE *stream = fdopen(fd, mode);
+  MUST(stream);
+  return stream;
+}
+
 static void end_by(enum ending ending, int fd, int other) {
   if (ending == DUP2) {
     MUST(dup2(other, fd) == fd);
   } else if (ending == FREOPEN) {
-    MUST(fileno(freopen("/dev/null", "r", fdopen(fd, "r"))) == fd);
+    static FILE *reopened; /* The caller closes its descriptor. */
+    reopened = freopen("/dev/null", "r", stream_of(fd, "r"));
+    MUST(reopened && fileno(reopened) == fd);
   } else {
     MUST((ending == CLOSE    ? close(fd)
-          : ending == FCLOSE ? fclose(fdopen(fd, "w"))
+          : ending == FCLOSE ? fclose(stream_of(fd, "w"))
                              : syscall(SYS_close, fd)) == 0);
     MUST(fcntl(other, F_DUPFD, fd) == fd);
   }

@@ -107,7 +107,7 @@ static void churn(void *unused) {
     on_seat[seat]--;
     nudge_enable(0);
     if (i % 2)
-      nudge_sleep(i * MICROSECOND);
+      nudge_sleep((uint64_t)i * MICROSECOND);
     rounds++;
   }
 }
