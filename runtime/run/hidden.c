@@ -47,11 +47,15 @@ bool nudge_is_hidden(int fd) {
   return is_marked((unsigned)fd) && getpid() == nudge_run_process;
 }
 
-/* Above those that select() can take if the limit allows, or else just below the limit. */
+/*
+ * Above those that select() can take if the limit allows. The last numbers stay free, since a
+ * program may tell by them that it is about to run out, as memcached does.
+ */
 static long copy_high(int fd) {
   struct rlimit limit = {0};
   getrlimit(RLIMIT_NOFILE, &limit);
-  long top = limit.rlim_cur < FD_SETSIZE ? (long)limit.rlim_cur : FD_SETSIZE;
+  rlim_t usable = limit.rlim_cur - (limit.rlim_cur / 4);
+  long top = usable < FD_SETSIZE ? (long)usable : FD_SETSIZE;
   long copy = -EMFILE;
   for (long gap = 0; copy < 0 && top - gap > fd; gap += 1 + (gap / 4))
     copy = nudge_fcntl(fd, F_DUPFD_CLOEXEC, top - gap);

@@ -60,6 +60,13 @@ static void sweeps(void) {
   sweep(from_first);
 }
 
+static void last_number_is_free(void) {
+  struct rlimit limit;
+  MUST(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+  int last = (int)(limit.rlim_cur < PAST_ALL ? limit.rlim_cur : PAST_ALL) - 1;
+  MUST(fcntl(STDERR_FILENO, F_DUPFD, last) == last && close(last) == 0);
+}
+
 static void child_has_none(void) {
   pid_t child = fork();
   if (child == 0) {
@@ -121,6 +128,7 @@ int main(int argc, char **argv) {
     close(fd);
   for (int fd = FIRST; argc > 1 && fd < PAST_ALL; fd++)
     dup2(STDERR_FILENO, fd);
+  RUN(last_number_is_free);
   RUN(sweeps);
   RUN(child_has_none);
   RUN(readers);
