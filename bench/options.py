@@ -48,3 +48,13 @@ def selection(
         return [name for name in names if name in chosen]
 
     return parse
+
+
+def add_trials(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--trials",
+        type=int,
+        choices=(1, 3, 5, 7, 9),
+        default=3,
+        help="a load is judged by the median of this many trials (default: 3)",
+    )

@@ -9,7 +9,7 @@ from pathlib import Path
 from bench.interrupts.programs import PROGRAMS
 from bench.mechanisms.measure import MODES, Bench
 from bench.mechanisms.results import Results
-from bench.options import add_selection, positive, selection
+from bench.options import add_selection, add_trials, positive, selection
 from bench.process import BenchError
 from bench.report import write_json
 from bench.targets import Target, as_data
@@ -28,13 +28,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--layouts", type=positive, default=3, help="code layouts (default: 3)")
     parser.add_argument("--repeats", type=positive, default=2, help="runs in each (default: 2)")
-    parser.add_argument(
-        "--trials",
-        type=int,
-        choices=(1, 3, 5, 7, 9),
-        default=3,
-        help="a load is judged by the median of this many trials (default: 3)",
-    )
+    add_trials(parser)
 
 
 def _usable_mechanisms(build: Path) -> list[str]:

@@ -4,7 +4,7 @@ import argparse
 import sys
 from dataclasses import asdict
 
-from bench.options import add_selection, positive
+from bench.options import add_selection, add_trials, positive
 from bench.report import write_json
 from bench.runtimes.builder import Builder
 from bench.servers import catalog
@@ -24,13 +24,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     named = {group: [server.name for server in servers] for group, servers in groups.items()}
     add_selection(parser, "--mixes", [*MIXES, "echo"], {})
     add_selection(parser, "--servers", list(SERVERS), named)
-    parser.add_argument(
-        "--trials",
-        type=int,
-        choices=(1, 3, 5, 7, 9),
-        default=3,
-        help="a load is judged by the median of this many trials (default: 3)",
-    )
+    add_trials(parser)
     parser.add_argument(
         "--stretch", type=positive, default=1, help="make each trial this many times as long"
     )
